@@ -1,0 +1,1 @@
+"""Modules that `python -m platform.NAME` runs."""

@@ -1,0 +1,1 @@
+"""Sound as samples: decoding, resampling and windows."""

@@ -1,0 +1,1 @@
+"""What every other layer builds on: the model and its two halves, settings, files and errors."""

@@ -1,0 +1,36 @@
+"""A recording as a source lists it, before it is decoded."""
+
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+SPLITS = ("train", "validation", "test")
+TRAIN, VALIDATION, TEST = range(3)
+SPLIT_NAMES = {name: index for index, name in enumerate(SPLITS)} | {
+    "training": TRAIN,
+    "val": VALIDATION,
+    "valid": VALIDATION,
+    "dev": VALIDATION,
+    "testing": TEST,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    path: str
+    """Relative to the listing's root."""
+    label: str
+    group: str = ""
+    """The speaker or patient, where known."""
+    split: int | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    root: Path
+    clips: list[Clip]
+
+
+def tidy(name: str) -> str:
+    """Names that look the same are the same, however a keyboard or a disk composed their accents."""
+    return unicodedata.normalize("NFC", name.strip())

@@ -1,0 +1,56 @@
+"""Run a model over the recordings of a data set."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wavesweep.core.model import Model
+from wavesweep.core.prepare import Prepare
+from wavesweep.data.dataset import Dataset
+
+SAMPLES_AT_ONCE = 1_000_000  # about what stays in a processor's cache
+
+
+def windows_at_once(samples: int) -> int:
+    return max(1, SAMPLES_AT_ONCE // samples)
+
+
+class Feed:
+    """Batches of prepared windows. It remembers each window's offset and gain, for every model that it feeds."""
+
+    def __init__(self, dataset: Dataset, device: torch.device) -> None:
+        self.dataset = dataset
+        self.device = device
+        self._measured: dict[bool, tuple[np.ndarray, Tensor, Tensor]] = {}
+
+    def prepared(self, prepare: Prepare, windows: np.ndarray) -> Tensor:
+        if prepare.centre not in self._measured:
+            count = len(self.dataset.window_table[1])
+            with torch.inference_mode(False):
+                zeros = torch.zeros(count, device=self.device)
+                self._measured[prepare.centre] = np.zeros(count, bool), zeros.long(), zeros
+        known, offsets, gains = self._measured[prepare.centre]
+        waveform = torch.from_numpy(self.dataset.read_windows(windows)).to(self.device)
+        rows = torch.from_numpy(windows).to(self.device)
+        if not known[windows].all():
+            offsets[rows], gains[rows] = prepare.measure(waveform)
+            known[windows] = True
+        return prepare.place(waveform, offsets[rows], gains[rows])
+
+    def in_order(self, prepare: Prepare, windows: np.ndarray) -> Iterator[Tensor]:
+        size = windows_at_once(self.dataset.window)
+        for first in range(0, len(windows), size):
+            yield self.prepared(prepare, windows[first : first + size])
+
+    def codes(self, model: Model, windows: np.ndarray) -> Iterator[Tensor]:
+        for waveform in self.in_order(model.encoder.prepare, windows):
+            yield model.encoder.learned(model.encoder.features(waveform))
+
+    @torch.no_grad()
+    def scores(self, model: Model, recordings: np.ndarray) -> np.ndarray:
+        """(recordings, classes), in float32 as a bundle computes them."""
+        model.eval()
+        window_scores = torch.cat([model.score(code) for code in self.codes(model, self.dataset.windows_of(recordings))])
+        return model.pool(window_scores.cpu().numpy(), self.dataset.window_table[0][recordings])

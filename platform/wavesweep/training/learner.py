@@ -1,0 +1,112 @@
+"""The training loop for one model on one set of recordings."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wavesweep.core.errors import RunError
+from wavesweep.core.model import Model, ModelSpec
+from wavesweep.core.seeds import derive_seed
+from wavesweep.core.tensors import under_prefix, with_prefix
+from wavesweep.evaluation.scoring import Feed
+from wavesweep.training import augment
+from wavesweep.training.hardware import choose_precision
+from wavesweep.training.settings import TrainingSettings
+
+FIRST_RATE_SHARE = 0.04
+
+
+def one_cycle(progress: float, warmup: float) -> float:
+    """The share of the peak learning rate at a share of training: a straight rise, then half a cosine."""
+    if progress < warmup:
+        return FIRST_RATE_SHARE + (1 - FIRST_RATE_SHARE) * progress / warmup
+    return (1 + math.cos(math.pi * (progress - warmup) / (1 - warmup))) / 2
+
+
+class Learner:
+    """Each epoch's randomness and learning rates follow from its number, so a checkpoint need hold neither."""
+
+    def __init__(
+        self, spec: ModelSpec, settings: TrainingSettings, feed: Feed, recordings: np.ndarray, seed: int, balance: bool
+    ) -> None:
+        self.settings, self.feed, self.seed = settings, feed, seed
+        self.windows = feed.dataset.windows_of(recordings)
+        self.labels = torch.from_numpy(feed.dataset.labels[feed.dataset.window_table[1][self.windows]])
+        self.targets = self._targets_by_class(len(spec.classes), balance).to(feed.device)
+
+        torch.manual_seed(derive_seed(seed, "weights"))
+        self.model = Model(spec).to(feed.device)
+        for parameter in self.model.parameters():
+            if parameter.dim() == 4:
+                parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
+        with torch.no_grad():
+            self.model.encoder.fit_statistics(feed.in_order(self.model.encoder.prepare, self.windows))
+        self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
+        self.optimiser = torch.optim.AdamW(
+            [{"params": list(self.model.parameters())}], weight_decay=settings.weight_decay, fused=True
+        )
+
+    def _targets_by_class(self, classes: int, balance: bool) -> Tensor:
+        smoothing = self.settings.label_smoothing
+        targets = torch.eye(classes) * (1 - smoothing) + smoothing / classes
+        if balance:
+            targets *= len(self.labels) / classes / self.labels.bincount(minlength=classes).clamp_min(1)[:, None]
+        return targets
+
+    def train_epoch(self, epoch: int) -> tuple[float, float]:
+        """The mean loss and the accuracy on augmented windows. Epochs count from zero."""
+        settings, encoder, device = self.settings, self.model.encoder, self.feed.device
+        torch.manual_seed(derive_seed(self.seed, epoch))
+        self.model.train()
+        batches = self.model.classifier.batches(self.labels, settings.batch_size)
+        # Summed on the device, so that no step waits for it.
+        totals = torch.zeros(2, device=device)
+        for step, batch in enumerate(batches):
+            progress = (epoch + step / len(batches)) / settings.epochs
+            self.optimiser.param_groups[0]["lr"] = settings.learning_rate * one_cycle(progress, settings.warmup)
+            waveform = self.feed.prepared(encoder.prepare, self.windows[batch.numpy()])
+            features = encoder.features(augment.shift(waveform, settings.shift))
+            features, targets = augment.mixup(features, self.targets[self.labels[batch].to(device)], settings.mixup)
+            with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bfloat16"):
+                loss, logits = self.model.classifier.loss(encoder.learned(features), targets)
+            if loss.requires_grad:  # a model fitted in closed form alone has nothing to step
+                loss.backward()
+                self.optimiser.step()
+                self.optimiser.zero_grad()
+            totals += torch.stack([loss.detach(), (logits.argmax(1) == targets.argmax(1)).float().mean()])
+        mean_loss, accuracy = (totals / len(batches)).tolist()
+        if not math.isfinite(mean_loss):
+            raise RunError(f"The training loss became NaN or infinite in epoch {epoch + 1}. Lower the learning rate.")
+        return mean_loss, accuracy
+
+    @torch.no_grad()
+    def finish(self) -> None:
+        """The classifier's closed-form step, if it has one."""
+        self.model.eval()
+        labels = self.labels.to(self.feed.device)
+
+        def examples() -> Iterator[tuple[Tensor, Tensor]]:
+            done = 0
+            for codes in self.feed.codes(self.model, self.windows):
+                yield codes, labels[done : done + len(codes)]
+                done += len(codes)
+
+        self.model.classifier.finish(examples())
+
+    def state(self) -> dict[str, Tensor]:
+        state = with_prefix("model/", self.model.state_dict())
+        for number, moments in self.optimiser.state_dict()["state"].items():
+            state |= with_prefix(f"optimiser/{number}/", moments)
+        return state
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.model.load_state_dict(under_prefix("model/", state))
+        for number, parameter in enumerate(self.optimiser.param_groups[0]["params"]):
+            # The fused step pairs elements by their place in memory, so moments need their parameter's layout.
+            self.optimiser.state[parameter] = {
+                name: moment.to(parameter.device) if name == "step" else torch.empty_like(parameter).copy_(moment)
+                for name, moment in under_prefix(f"optimiser/{number}/", state).items()
+            }
