@@ -48,7 +48,7 @@ def decode(content: bytes, name: str, max_seconds: float = MAX_SECONDS) -> Audio
     length = rate = 0
     to_float = av.AudioResampler(format="flt")
     try:
-        with av.open(io.BytesIO(content), "r", options=CONFINED, metadata_errors="ignore") as container:
+        with av.open(io.BytesIO(content), "r", options=CONFINED) as container:
             for frame in container.decode(audio=0):
                 rate = frame.sample_rate
                 length += frame.samples

@@ -15,9 +15,9 @@ SAMPLE_RATE = 16_000
 VOICES = 60
 TAKES = 4
 HARMONICS = 24
-FORMANTS_HZ = {"a": (750, 1200), "e": (500, 1850), "i": (300, 2250), "o": (500, 850), "u": (320, 800)}
+FORMANTS_HZ = {"a": (750, 1200), "e": (500, 1850), "i": (300, 2250), "o": (500, 850)}
 # Reversed pairs have the same average spectrum, so a model has to follow the sound through time.
-WORDS = ("ai", "ia", "eo", "oe", "au", "ua")
+WORDS = ("ai", "ia", "ae", "ea", "ao", "oa")
 
 
 def demo_folder() -> Path:
@@ -50,7 +50,7 @@ def _speak(word: str, pitch_hz: float, tract_scale: float, random: np.random.Gen
     time = np.linspace(0, 1, int(SAMPLE_RATE * random.uniform(0.3, 0.6)), dtype=np.float32)
     pitch = pitch_hz * random.uniform(0.9, 1.1) * (1 + random.uniform(-0.2, 0.2) * time)
     glide = 1 / (1 + np.exp(-10 * (time - random.uniform(0.35, 0.65))))
-    start, end = (np.multiply(FORMANTS_HZ[vowel], tract_scale * random.normal(1, 0.08, 2)) for vowel in word)
+    start, end = (np.multiply(FORMANTS_HZ[vowel], tract_scale * random.normal(1, 0.15, 2)) for vowel in word)
     harmonic = np.arange(1, HARMONICS + 1, dtype=np.float32)[:, None]
     loudness = sum(
         1 / (1 + ((harmonic * pitch - float(first) - float(last - first) * glide) / 110) ** 2)
@@ -62,7 +62,7 @@ def _speak(word: str, pitch_hz: float, tract_scale: float, random: np.random.Gen
 
 def _record(sound: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """One second of noise with the sound somewhere in it."""
-    recording = random.normal(0, sound.std() * 10 ** (-random.uniform(3, 25) / 20), SAMPLE_RATE)
+    recording = random.normal(0, sound.std() * 10 ** (-random.uniform(-3, 20) / 20), SAMPLE_RATE)
     start = random.integers(SAMPLE_RATE - len(sound))
     recording[start : start + len(sound)] += sound
     return recording * random.uniform(0.1, 0.9) / np.abs(recording).max()
