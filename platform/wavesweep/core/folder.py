@@ -29,7 +29,12 @@ class Folder:
     def exists(self, name: str = "") -> bool:
         return self._type(name) != fs.FileType.NotFound
 
+    def is_file(self) -> bool:
+        return self._type("") == fs.FileType.File
+
     def names(self) -> list[str]:
+        if self.is_file():
+            return []
         found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
         return sorted(entry.base_name for entry in found)
 

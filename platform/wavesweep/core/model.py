@@ -1,26 +1,13 @@
 """Model = Encoder + Classifier."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, PositiveInt
 from torch import Tensor, nn
 
 from wavesweep.core.encoder import Signal
 from wavesweep.core.registry import CLASSIFIERS, ENCODERS
-
-Pooling = Literal["mean", "max"]
-
-
-class ModelSpec(BaseModel, frozen=True):
-    """All that is needed to build a model, weights aside. The two halves are a `kind` and its settings."""
-
-    encoder: dict[str, Any]
-    classifier: dict[str, Any]
-    classes: list[str]
-    sample_rate: PositiveInt
-    samples: PositiveInt
-    pooling: Pooling = "mean"
+from wavesweep.core.spec import ModelSpec
 
 
 def without_kind(section: dict[str, Any]) -> dict[str, Any]:

@@ -21,6 +21,14 @@ class Plugin(BaseModel, frozen=True):
         return hashlib.sha256(self.source.encode()).hexdigest()
 
     @property
+    def module_name(self) -> str:
+        return f"wavesweep_plugin_{self.digest[:12]}"
+
+    def defines(self, component: object) -> bool:
+        """For a class or an instance."""
+        return component.__module__ == self.module_name
+
+    @property
     def trusted(self) -> bool:
         """Whether this user has run exactly this code in a study."""
         return (cache_folder("trusted") / self.digest).exists()
@@ -30,7 +38,7 @@ class Plugin(BaseModel, frozen=True):
 
     def run(self) -> None:
         """Run the file, which registers its components."""
-        module = ModuleType(f"wavesweep_plugin_{self.digest[:12]}")
+        module = ModuleType(self.module_name)
         module.__file__ = self.name
         sys.modules[module.__name__] = module
         # Tracebacks and pydantic's reading of docstrings both look the source up here.

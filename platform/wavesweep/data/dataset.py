@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from wavesweep.audio.windows import copy_window, window_starts
+from wavesweep.data import demo
 from wavesweep.data.clip import Clip
 
 
@@ -37,6 +38,10 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.clips)
+
+    @property
+    def synthetic(self) -> bool:
+        return self.source == demo.NAME
 
     @cached_property
     def classes(self) -> list[str]:

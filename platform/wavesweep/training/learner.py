@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from wavesweep.core.errors import RunError
-from wavesweep.core.model import Model, ModelSpec
+from wavesweep.core.model import Model
+from wavesweep.core.spec import ModelSpec
 from wavesweep.core.seeds import derive_seed
 from wavesweep.core.tensors import under_prefix, with_prefix
 from wavesweep.evaluation.scoring import Feed

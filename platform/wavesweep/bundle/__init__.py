@@ -1,0 +1,1 @@
+"""A trained model on disk: `model.json` and safetensors files, with no pickle."""

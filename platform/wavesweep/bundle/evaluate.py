@@ -1,0 +1,61 @@
+"""Score a bundle on a labelled data set."""
+
+from typing import Literal
+
+import numpy as np
+import torch
+
+from wavesweep.bundle.predictor import Predictor
+from wavesweep.bundle.store import has_seen
+from wavesweep.core.errors import InputError
+from wavesweep.data.clip import TEST
+from wavesweep.data.load import load_dataset
+from wavesweep.data.settings import DataSettings
+from wavesweep.evaluation.assessment import Assessment, assess
+from wavesweep.evaluation.metrics import default_score
+from wavesweep.evaluation.scoring import Feed
+
+Clips = Literal["unseen", "test", "all"]
+
+
+class Evaluation(Assessment):
+    source: str
+    synthetic: bool
+    classes: list[str]
+    seen_left_out: int
+    """Recordings that trained or chose the model, and were not scored."""
+    seen_scored: int
+    skipped: dict[str, str]
+
+
+def evaluate_bundle(predictor: Predictor, source: str, pattern: str | None, clips: Clips) -> Evaluation:
+    spec = predictor.manifest
+    seconds = spec.samples / spec.sample_rate
+    dataset = load_dataset(DataSettings(source=source, pattern=pattern, sample_rate=spec.sample_rate, seconds=seconds))
+    if unknown := sorted(set(dataset.classes) - set(spec.classes)):
+        raise InputError(
+            f"{source}: has the label {unknown[0]!r}, and the model knows only {', '.join(spec.classes)}. "
+            "Rename or remove those recordings."
+        )
+    seen = has_seen(predictor.folder, dataset.digests)
+    asked = np.array([clips != "test" or clip.split == TEST for clip in dataset.clips])
+    if not asked.any():
+        raise InputError(f"{source}: gives no test split. Leave out --clips to score what the model has not seen.")
+    scored = asked if clips == "all" else asked & ~seen
+    if not scored.any():
+        raise InputError(
+            f"{source}: the model was trained or chosen on every one of these recordings, so its score would flatter "
+            "it. Give new recordings, or pass --clips all to score them regardless."
+        )
+    recordings = np.flatnonzero(scored)
+    labels = np.array([spec.classes.index(label) for label in dataset.classes])[dataset.labels[recordings]]
+    scores = Feed(dataset, torch.device("cpu")).scores(predictor.model, recordings)
+    return Evaluation(
+        **dict(assess(scores, labels, dataset.groups[recordings], default_score(labels))),
+        source=source,
+        synthetic=dataset.synthetic,
+        classes=spec.classes,
+        seen_left_out=int((asked & ~scored).sum()),
+        seen_scored=int((seen & scored).sum()),
+        skipped=dataset.skipped,
+    )

@@ -1,0 +1,32 @@
+"""What `model.json` holds."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from wavesweep.core.errors import InputError
+from wavesweep.core.folder import Folder
+from wavesweep.core.formats import BUNDLE_FORMAT, read_versioned
+from wavesweep.core.plugins import Plugin
+from wavesweep.core.spec import ModelSpec
+
+MANIFEST_FILE = "model.json"
+
+
+class Manifest(ModelSpec, frozen=True):
+    format: int = BUNDLE_FORMAT
+    encoder_hash: str
+    """Covers the encoder's settings, code, input format and weights. A code fits only a model with the same."""
+    code_shape: tuple[int, ...]
+    plugins: list[Plugin] = []
+    origin: dict[str, Any] = {}
+    """The study, trial, seed and data that it came from."""
+
+    @classmethod
+    def read(cls, folder: Folder) -> "Manifest":
+        if not folder.exists(MANIFEST_FILE):
+            raise InputError(f"{folder}: holds no {MANIFEST_FILE}. Give a bundle's folder, such as runs/NAME/best.")
+        try:
+            return cls.model_validate(read_versioned(folder, MANIFEST_FILE, BUNDLE_FORMAT))
+        except ValidationError as error:
+            raise InputError(f"{folder.locate(MANIFEST_FILE)}: damaged. Copy the bundle again.") from error

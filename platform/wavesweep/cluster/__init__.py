@@ -1,0 +1,1 @@
+"""Start Ray safely, and know what the machine can give it."""

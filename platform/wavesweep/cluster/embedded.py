@@ -1,0 +1,117 @@
+"""A private Ray for one command: it contacts nothing, listens on loopback, needs a token, and ends with us."""
+
+import logging
+import os
+import secrets
+import shutil
+import site
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from wavesweep.cluster.machine import Machine
+from wavesweep.core.local import lock
+from wavesweep.core.stopping import stop_signals_kept
+
+SWITCHES = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray's switch for binding to loopback
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # where Ray would report that reporting is off
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working directory
+    # By default glibc hands each large tensor's pages back to the kernel, and faults them in again at every step.
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+}
+OBJECT_STORE_BYTES = 512 * 2**20  # audio is mapped from the cache, so only requests and codes pass through
+LONGEST_TEMPORARY_ROOT = 20  # Ray puts sockets some 85 characters below it, and a socket's path holds 107
+SCRATCH_PREFIX = "wsray-"
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+
+
+@contextmanager
+def embedded_ray(machine: Machine) -> Iterator[Path]:
+    """Yields a scratch folder that goes when Ray does. A Ray that the caller has started is used as it is."""
+    with _scratch() as scratch, environment(SWITCHES | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
+        import ray
+
+        if ray.is_initialized():
+            yield scratch
+            return
+        others = set(psutil.Process().children(recursive=True))
+        daemons: set[psutil.Process] = set()
+        try:
+            try:
+                _start(machine, scratch)
+            finally:
+                daemons = set(psutil.Process().children(recursive=True)) - others
+            yield scratch
+        finally:
+            ours = set(daemons)
+            for daemon in daemons:
+                with suppress(psutil.NoSuchProcess):
+                    ours.update(daemon.children(recursive=True))
+            ray.shutdown()
+            for process in ours:  # a worker in the middle of an epoch would outlive Ray by seconds
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+
+def _start(machine: Machine, scratch: Path) -> None:
+    import ray
+    from ray import _raylet
+    from ray._private import ray_constants
+
+    # These three read the environment only once, which may have been before the switches were set.
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    _raylet.Config.initialize("")
+    _raylet.AuthenticationTokenLoader.instance().reset_cache()
+
+    # Ray's dashboard process asks cloud metadata addresses where it runs, unless this file is in its home folder.
+    (scratch / "ray_bootstrap_config.yaml").write_text("{}")
+    home = str(Path.home())
+    # Packages installed for the user are found from the home folder too.
+    with environment({"PYTHONUSERBASE": site.getuserbase(), "HOME": str(scratch)}), stop_signals_kept():
+        ray.init(
+            address="local",
+            num_cpus=machine.cpus,
+            num_gpus=machine.gpus,
+            object_store_memory=OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.CRITICAL,
+            runtime_env={"env_vars": {"HOME": home}},
+            _temp_dir=str(scratch),
+        )
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    root = Path(tempfile.gettempdir())
+    if len(bytes(root)) > LONGEST_TEMPORARY_ROOT:
+        root = Path("/tmp")
+    # A killed command leaves its folder behind, unlocked.
+    for claim in root.glob(f"{SCRATCH_PREFIX}*/claim"):
+        with suppress(OSError), lock(claim, wait=False):
+            shutil.rmtree(claim.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=root, ignore_cleanup_errors=True) as folder,
+        lock(Path(folder, "claiming")),
+    ):
+        Path(folder, "claiming").rename(Path(folder, "claim"))
+        yield Path(folder)

@@ -1,0 +1,18 @@
+"""A model's description. It needs no torch, so that a process that only routes or lists models stays light."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, PositiveInt
+
+Pooling = Literal["mean", "max"]
+
+
+class ModelSpec(BaseModel, frozen=True):
+    """All that is needed to build a model, weights aside. The two halves are a `kind` and its settings."""
+
+    encoder: dict[str, Any]
+    classifier: dict[str, Any]
+    classes: list[str]
+    sample_rate: PositiveInt
+    samples: PositiveInt
+    pooling: Pooling = "mean"

@@ -1,0 +1,133 @@
+"""What `summary.json` holds. The report, the leaderboard and MLflow's parent run are all drawn from it."""
+
+import statistics
+
+from pydantic import BaseModel, ValidationError
+
+from wavesweep.core.errors import InputError, suggest
+from wavesweep.core.folder import Folder
+from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
+from wavesweep.evaluation.assessment import Assessment
+from wavesweep.evaluation.intervals import Difference
+from wavesweep.evaluation.metrics import Metrics, Score
+from wavesweep.evaluation.trial import Params, Trial
+
+SUMMARY_FILE = "summary.json"
+SYNTHETIC_NOTICE = "The demo data is synthetic: these scores say nothing about real recordings."
+
+
+class Skipped(BaseModel):
+    file: str
+    reason: str
+
+
+class DataSummary(BaseModel):
+    source: str
+    synthetic: bool
+    fingerprint: str
+    classes: list[str]
+    sample_rate: int
+    seconds: float
+    train: int
+    validation: int
+    test: int
+    folds: int | None
+    test_folds: int | None
+    speakers: int
+    """0 where the data names none."""
+    speakers_on_two_sides: int
+    """Only a given split can have any."""
+    skipped: list[Skipped]
+
+
+class Finalist(BaseModel):
+    trial: int
+    test_fold: int
+    seeds: list[int]
+    scores: list[float]
+    """The study's score on validation data, for each seed."""
+    validation: Metrics
+    """Means over the seeds."""
+    behind_winner: Difference | None = None
+    tied_with_winner: bool = False
+    error: str | None = None
+
+
+class Spread(BaseModel):
+    mean: float
+    deviation: float | None
+    """The sample standard deviation; one value has none."""
+    values: list[float]
+
+    @classmethod
+    def of(cls, values: list[float]) -> "Spread | None":
+        deviation = statistics.stdev(values) if len(values) > 1 else None
+        return cls(mean=statistics.fmean(values), deviation=deviation, values=values) if values else None
+
+    def __str__(self) -> str:
+        return f"{self.mean:.1%}" if self.deviation is None else f"{self.mean:.1%} ± {100 * self.deviation:.1f}"
+
+
+class CellResult(BaseModel):
+    """A row of a paper's table: a grid cell's best configuration, retrained over the seeds."""
+
+    cell: Params
+    trials: list[int]
+    """The cell's best trial, for each test fold."""
+    validation: Spread | None
+    test: Spread | None
+
+
+class Best(BaseModel):
+    trial: int
+    params: Params
+    seed: int
+    confirmed_seeds: int
+    """0 where `validation` is the search's own score, which is biased upwards."""
+    validation: Metrics
+    costs: Metrics
+    validation_detail: Assessment
+    """Of the first seed alone."""
+    test: Assessment | None
+
+
+class Summary(BaseModel):
+    format: int = WORKSPACE_FORMAT
+    name: str
+    data: DataSummary
+    score: Score
+    objectives: list[str]
+    limits: dict[str, float]
+    seed: int
+    seeds_asked: int
+    """For confirmation. Time may have allowed fewer."""
+    searched: list[str]
+    """The keys of `params` that the study varies."""
+    grid: list[Params]
+    """The cells; a trial's `cell` is an index into them."""
+    seconds: float
+    test_reads: int
+    versions: dict[str, str]
+
+    best: Best | None = None
+    finalists: list[Finalist] = []
+    cells: list[CellResult] = []
+    pareto: list[int] = []
+    ranking: list[int] = []
+    """Trial ids, best first."""
+    importance: dict[str, float] = {}
+    trials: list[Trial]
+
+    @classmethod
+    def read(cls, workspace: Folder, name: str) -> "Summary":
+        folder = workspace / name
+        if not folder.exists(SUMMARY_FILE):
+            finished = [other for other in workspace.names() if (workspace / other).exists(SUMMARY_FILE)]
+            hint = "Run its study command again to finish it." if folder.exists() else suggest(name, finished)
+            raise InputError(f"{workspace}: holds no finished study named {name!r}. {hint}")
+        try:
+            return cls.model_validate(read_versioned(folder, SUMMARY_FILE, WORKSPACE_FORMAT))
+        except ValidationError as error:
+            raise InputError(
+                f"{folder.locate(SUMMARY_FILE)}: damaged. Delete it and run the study's command again."
+            ) from error

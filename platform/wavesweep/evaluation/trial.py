@@ -1,0 +1,38 @@
+"""One training run of one configuration, as the record, the summary and MLflow all know it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from wavesweep.evaluation.metrics import Metrics
+
+Params = dict[str, Any]
+"""Every setting of a configuration, by dotted path."""
+
+
+class Trial(BaseModel):
+    id: int
+    status: Literal["running", "complete", "pruned", "failed"] = "running"
+    params: Params
+    seed: int
+    cell: int = 0
+    test_fold: int = 0
+    epochs: int = 0
+    best_epoch: int = 0
+    seconds: float = 0.0
+    metrics: Metrics = {}
+    """Validation scores at the best epoch, and costs."""
+    history: list[Metrics] = []
+    """A row per epoch."""
+    error: str | None = None
+    """Why it failed."""
+    reason: str | None = None
+    """Why it was pruned."""
+    left_out: list[str] = []
+    """Why configurations that were drawn before this one could not be used."""
+    has_model: bool = False
+    precision: str | None = None
+    device: str | None = None
+    threads: int | None = None
+    ended_at: float | None = None
+    """Seconds into the study."""

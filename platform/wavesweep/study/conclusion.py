@@ -1,0 +1,134 @@
+"""Once the winner is fixed: compare it with the other finalists, and only then read the test data."""
+
+import statistics
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from wavesweep.bundle.store import load_bundle
+from wavesweep.core.errors import RunError
+from wavesweep.core.folder import Folder
+from wavesweep.core.model import Model
+from wavesweep.core.spreadsheet import to_csv
+from wavesweep.evaluation.assessment import assess
+from wavesweep.evaluation.costs import latency_ms, sizes
+from wavesweep.evaluation.intervals import paired_difference
+from wavesweep.evaluation.metrics import measure
+from wavesweep.evaluation.scoring import Feed
+from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
+from wavesweep.evaluation.trial import Params
+from wavesweep.study.job import Job, validation_scores
+from wavesweep.study.ranking import LATENCY
+from wavesweep.study.selection import Entry, Selection
+
+
+class Conclusion:
+    def __init__(self, selection: Selection, folder: Folder) -> None:
+        self.selection, self.folder, self.problem = selection, folder, selection.problem
+        self.dataset, self.score = self.problem.dataset, self.problem.goal.score
+        self.standings = [selection.standings(fold) for fold in selection.test_folds]
+        self.winner = selection.winner()
+        self.model = self._load(selection.shipped())
+        self._feed = Feed(self.dataset, torch.device("cpu"))
+        self._test = np.concatenate([partition.test for partition in self.problem.partitions])
+        self._validation = self.problem.partitions[self.winner.trial.test_fold].validation
+        self._test_scores: dict[str, np.ndarray] = {}
+        if selection.confirm.test:
+            # Counted before it is read, so that no crash can hide a look.
+            selection.record.note("test_reads", selection.record.notes.get("test_reads", 0) + 1)
+
+    def best(self) -> Best:
+        winner, run = self.winner, self.winner.runs[0]
+        latency = winner.trial.metrics[LATENCY] if self.problem.goal.needs_latency else latency_ms(self.model)
+        assessed = {
+            split: assess(scores, self.dataset.labels[recordings], self.dataset.groups[recordings], self.score)
+            for split, (recordings, scores) in self._predictions().items()
+        }
+        return Best(
+            trial=winner.trial.id,
+            params=winner.trial.params,
+            seed=run.trial.seed,
+            confirmed_seeds=len(winner.runs) * winner.confirmed,
+            validation=winner.validation,
+            costs=sizes(self.model) | {LATENCY: latency},
+            validation_detail=assessed["validation"],
+            test=assessed.get("test"),
+        )
+
+    def finalists(self) -> list[Finalist]:
+        if not self.selection.confirm.finalists:
+            return []
+        return [self._finalist(entry, entries[0]) for entries in self.standings for entry in entries]
+
+    def cells(self, grid: list[Params]) -> list[CellResult]:
+        by_cell = self.selection.cell_entries()
+        results = []
+        for number, cell in enumerate(grid if self.selection.confirm.cells else []):
+            entries = by_cell.get(number, [])
+            # One run from each test fold makes one seed's result.
+            seeds = list(zip(*(entry.runs for entry in entries), strict=True)) if all(e.confirmed for e in entries) else []
+            validation = [statistics.fmean(run.trial.metrics[self.score] for run in runs) for runs in seeds]
+            tested = [self._pooled_test_scores(runs) for runs in seeds if self.selection.confirm.test]
+            test = [measure(scores, self.dataset.labels[self._test]).get(self.score) for scores in tested]
+            results.append(
+                CellResult(
+                    cell=cell,
+                    trials=[entry.trial.id for entry in entries],
+                    validation=Spread.of(validation),
+                    test=Spread.of([value for value in test if value is not None]),
+                )
+            )
+        return results
+
+    def predictions_csv(self) -> str:
+        classes, clips = self.dataset.classes, self.dataset.clips
+        rows = [
+            [clips[recording].path, split, clips[recording].label, classes[row.argmax()], *map(float, row)]
+            for split, (recordings, scores) in self._predictions().items()
+            for recording, row in zip(recordings.tolist(), scores, strict=True)
+        ]
+        return to_csv(["path", "split", "label", "predicted", *(f"score_{label}" for label in classes)], rows)
+
+    def seen_digests(self) -> list[str]:
+        """Of the recordings that trained or chose the shipped model."""
+        unseen = set() if self.problem.data_settings.test_folds else set(self._test.tolist())
+        return [digest for recording, digest in enumerate(self.dataset.digests) if recording not in unseen]
+
+    def _predictions(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        predictions = {"validation": (self._validation, validation_scores(self.folder / self.winner.runs[0].key))}
+        if self.selection.confirm.test:
+            predictions["test"] = self._test, self._pooled_test_scores([each[0].runs[0] for each in self.standings])
+        return predictions
+
+    def _pooled_test_scores(self, runs: Sequence[Job]) -> np.ndarray:
+        for run, partition in zip(runs, self.problem.partitions, strict=True):
+            if run.key not in self._test_scores:
+                self._test_scores[run.key] = self._feed.scores(self._load(self.selection.tested(run)), partition.test)
+        return np.concatenate([self._test_scores[run.key] for run in runs])
+
+    def _load(self, job: Job) -> Model:
+        if job.refit and not self.selection.finished(job):
+            error = self.selection.record.reruns[job.key].error
+            raise RunError(f"Trial {job.trial.id} failed when it was refitted on more data: {error}")
+        return load_bundle(self.folder / job.key, trust_code=True)[1]
+
+    def _finalist(self, entry: Entry, winner: Entry) -> Finalist:
+        finalist = Finalist(
+            trial=entry.trial.id,
+            test_fold=entry.trial.test_fold,
+            seeds=[run.trial.seed for run in entry.runs],
+            scores=[run.trial.metrics[self.score] for run in entry.runs],
+            validation=entry.validation,
+            error=entry.error,
+        )
+        if entry is not winner and not entry.error:
+            recordings = self.problem.partitions[entry.trial.test_fold].validation
+            labels, groups = self.dataset.labels[recordings], self.dataset.groups[recordings]
+            ahead, behind = (
+                np.array([validation_scores(self.folder / run.key).argmax(1) == labels for run in each.runs])
+                for each in (winner, entry)
+            )
+            finalist.behind_winner = paired_difference(ahead, behind, labels, groups, self.score)
+            finalist.tied_with_winner = not finalist.behind_winner.is_clear
+        return finalist

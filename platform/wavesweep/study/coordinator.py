@@ -1,0 +1,231 @@
+"""Decides what trains next and records what comes back. It knows nothing of Ray."""
+
+import statistics
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from wavesweep.bundle.store import load_bundle
+from wavesweep.core.errors import RunError
+from wavesweep.core.folder import Folder
+from wavesweep.evaluation.costs import latency_ms
+from wavesweep.evaluation.trial import Trial
+from wavesweep.study.budget import Budget
+from wavesweep.study.definition import Definition
+from wavesweep.study.distributions import label
+from wavesweep.study.early_stopping import stop_reason
+from wavesweep.study.job import CHECKPOINT_FILE, Job, Progress
+from wavesweep.study.problem import Problem
+from wavesweep.study.proposals import Proposer
+from wavesweep.study.ranking import LATENCY
+from wavesweep.study.record import Record
+from wavesweep.study.selection import Selection, search_job
+from wavesweep.study.space import TRAIN_SIZE
+from wavesweep.study.watcher import Watcher
+
+ATTEMPTS = 3
+FIRST_FEW = 5
+MOST_FIRST_FEW = 12
+TIME_MARGIN = 1.15
+TRIALS_TIMED = 20
+
+Plan = Iterator[Job | None]
+"""None means that nothing can start until a running job ends."""
+
+
+class AllFailedError(RunError):
+    pass
+
+
+class Coordinator:
+    def __init__(
+        self,
+        definition: Definition,
+        problem: Problem,
+        folder: Folder,
+        record: Record,
+        budget: Budget,
+        watcher: Watcher,
+        slots: int,
+    ) -> None:
+        self.definition, self.problem, self.folder, self.record = definition, problem, folder, record
+        self.budget, self.watcher, self.slots = budget, watcher, slots
+        self.selection = Selection(definition, problem, record)
+        self.lanes: dict[tuple[int, int], list[Trial]] = {
+            (test_fold, cell): []
+            for cell in range(len(definition.space.cells))
+            for test_fold in self.selection.test_folds
+        }
+        for trial in record.trials:
+            self.lanes[trial.test_fold, trial.cell].append(trial)
+        self.running: dict[str, Job] = {}
+        self.done = False
+        self._retries: deque[Job] = deque()
+        self._deaths: Counter[str] = Counter()
+        self._plan = self._stages()
+
+    def next_job(self) -> Job | None:
+        """None means wait, unless `done` is set."""
+        # A last attempt runs alone, since it may have been its neighbour that filled the memory.
+        if len(self.running) >= self.slots or any(self._is_last_attempt(key) for key in self.running):
+            return None
+        if self._retries:
+            if self.running and self._is_last_attempt(self._retries[0].key):
+                return None
+            job: Job | None = self._retries.popleft()
+        else:
+            try:
+                job = next(self._plan)
+            except StopIteration:
+                self.done = True
+                return None
+        if job:
+            self.running[job.key] = job
+            self.watcher.started(job)
+        return job
+
+    def report(self, key: str, progress: Progress) -> bool:
+        """Whether the job goes on."""
+        if progress.disk_error:
+            raise RunError(
+                f"{self.folder}: {progress.disk_error}. Free some space, and run the same command again to go on."
+            )
+        job = self.running[key]
+        trial = job.trial
+        trial.history = trial.history[: progress.first_epoch] + progress.rows
+        for name, value in progress.fields.items():
+            setattr(trial, name, value)
+        if trial.status == "running" and job.is_search and self.definition.file.search.early_stopping:
+            trial.reason = stop_reason(trial, self.lanes[trial.test_fold, trial.cell], self.problem.goal)
+            if trial.reason:
+                best = trial.history[trial.best_epoch - 1] if trial.best_epoch else {}
+                trial.metrics = {name: value for name, value in best.items() if "train_" not in name} | trial.metrics
+                trial.status = "pruned"
+        if trial.status == "running":
+            self.watcher.advanced(job)
+            return True
+        self._finish(job)
+        return False
+
+    def worker_died(self, key: str, cause: str) -> None:
+        job = self.running[key]
+        self._deaths[key] += 1
+        if self._deaths[key] < ATTEMPTS:
+            self._retries.append(self.running.pop(key))
+            self.watcher.retrying(job, cause)
+        else:
+            job.trial.status, job.trial.error = "failed", f"Its worker died {ATTEMPTS} times: {cause}"
+            self._finish(job)
+
+    def abandon_running(self) -> None:
+        for job in [*self.running.values(), *self._retries]:
+            job.trial.status, job.trial.reason = "pruned", "Stopped, because the trials before it all failed."
+            self.record.finish(job.trial)
+            self.watcher.finished(job)
+
+    def _is_last_attempt(self, key: str) -> bool:
+        return self._deaths[key] == ATTEMPTS - 1
+
+    def _finish(self, job: Job) -> None:
+        job.trial.ended_at = round(self.budget.elapsed, 3)
+        if job.is_search:
+            self.record.finish(job.trial)
+        elif job.trial.status != "pruned":  # a rerun that time cut short goes on if more is granted
+            self.record.finish_rerun(job.key, job.trial)
+        if job.is_search or job.trial.status != "pruned":
+            (self.folder / job.key).remove(CHECKPOINT_FILE if job.trial.has_model else "")
+        del self.running[job.key]
+        self.watcher.finished(job)
+        if job.trial.status == "failed":
+            self._stop_if_all_fail(max(FIRST_FEW, min(len(self.lanes), MOST_FIRST_FEW)))
+
+    def _stop_if_all_fail(self, enough: int) -> None:
+        trials = self.record.trials
+        if any(trial.epochs and trial.status != "failed" for trial in trials):
+            return
+        if len(failed := [trial for trial in trials if trial.status == "failed"]) >= enough:
+            count = "The only trial" if len(failed) == 1 else f"All of the first {len(failed)} trials"
+            raise AllFailedError(f"{count} failed. The error of trial {failed[0].id}: {failed[0].error}")
+
+    def _stages(self) -> Plan:
+        yield from self._search()
+        yield from self._wait()
+        self.budget.close_search()
+        self._stop_if_all_fail(1)
+        if self.problem.goal.needs_latency:
+            self._measure_latencies()
+        if not self.selection.has_winner():
+            return
+        yield from self._confirm()
+        yield from self._wait()
+        refits = {job.key: job for job in self.selection.final_jobs() if job.refit}
+        yield from (job for key, job in refits.items() if key not in self.record.reruns)
+        yield from self._wait()
+
+    def _wait(self) -> Plan:
+        while self.running:
+            yield None
+
+    def _search(self) -> Plan:
+        for trial in [each for each in self.record.trials if each.status == "running"]:
+            yield replace(search_job(trial), deadline=self.budget.deadline())
+        proposer = Proposer(self.definition.space, self.problem, self.definition.file.search.seed)
+        out_of_time = self.budget.search_closed
+        for round_ in range(self.definition.trials_per_cell):
+            if out_of_time:
+                return
+            for (test_fold, cell), lane in self.lanes.items():
+                if len(lane) > round_:
+                    continue
+                if not self._has_time_for(lane, test_fold, cell):
+                    out_of_time = True
+                    continue
+                trial = proposer.propose(len(self.record.trials), cell, test_fold, lane)
+                self.record.add(trial)
+                lane.append(trial)
+                if trial.status == "running":
+                    yield replace(search_job(trial), deadline=self.budget.deadline())
+                else:
+                    self.watcher.finished(search_job(trial))
+
+    def _has_time_for(self, lane: list[Trial], test_fold: int, cell: int) -> bool:
+        if not self.budget.is_timed:
+            return True
+        size = self.problem.goal.train_size
+        if self.definition.space.cells[cell].values.get(TRAIN_SIZE, size) == size and not any(
+            trial.status == "running" or trial.has_model
+            for trial in self.record.trials
+            if trial.test_fold == test_fold and trial.params.get(TRAIN_SIZE) == size
+        ):
+            return not lane or self.budget.allows(0)  # however short the time, there has to be a winner
+        timed = [trial.seconds for trial in (lane or self.record.trials)[-TRIALS_TIMED:] if trial.has_model]
+        later = [seconds for job, seconds in self.selection.confirmations() if job.key not in self.record.reruns]
+        reserved = sum(later) / self.slots + max(later, default=0) * (self.slots > 1) / 2
+        if self.problem.data_settings.folds or self.problem.data_settings.test_folds:
+            reserved += max(timed, default=0) * len(self.selection.test_folds)
+        return self.budget.allows(TIME_MARGIN * statistics.fmean(timed or [0]), TIME_MARGIN * reserved)
+
+    def _confirm(self) -> Plan:
+        for job, seconds in self.selection.confirmations():
+            if job.key not in self.record.reruns:
+                if not self.budget.allows(seconds):
+                    return
+                yield replace(job, deadline=self.budget.deadline())
+
+    def _measure_latencies(self) -> None:
+        """With every worker idle. Trials of one architecture share a figure, so that noise cannot rank them."""
+        self.watcher.be_quiet()
+        measured = dict(self.record.notes.get("latencies", {}))
+        by_architecture: dict[str, float] = {}
+        for trial in (each for each in self.record.trials if each.has_model):
+            spec = self.problem.spec(trial.params)
+            architecture = label([spec.encoder, spec.classifier, trial.metrics["classifier_bytes"]])
+            if str(trial.id) in measured:
+                by_architecture[architecture] = trial.metrics[LATENCY]
+                continue
+            if architecture not in by_architecture:
+                by_architecture[architecture] = latency_ms(load_bundle(self.folder / search_job(trial).key, True)[1])
+            measured[str(trial.id)] = {LATENCY: by_architecture[architecture]}
+            trial.metrics |= measured[str(trial.id)]
+            self.watcher.remeasured(trial)
+        self.record.note("latencies", measured)

@@ -1,0 +1,94 @@
+"""A study file, read and checked in full before anything starts."""
+
+import copy
+import importlib.util
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
+from wavesweep.core.plugins import Plugin
+from wavesweep.data.settings import DataSettings
+from wavesweep.data.sources import BUILT_IN
+from wavesweep.study.document import Document
+from wavesweep.study.settings import MAX_TRIALS, StudyFile
+from wavesweep.study.space import Options, Space
+from wavesweep.study.space_reader import REGISTRIES, read_setting, read_space
+from wavesweep.study.validation import validated
+
+DEFAULT_TRIALS = 20
+
+
+@dataclass(frozen=True)
+class Definition:
+    document: Document
+    file: StudyFile
+    space: Space
+    plugins: list[Plugin]
+
+    @property
+    def trials_per_cell(self) -> int:
+        search, cells = self.file.search, self.space.cells
+        wanted = math.ceil((search.trials or (MAX_TRIALS if search.minutes else DEFAULT_TRIALS)) / len(cells))
+        return wanted if search.trials else int(min(wanted, max(cell.size for cell in cells)))
+
+    def portable(self, name: str, plugin_paths: list[str]) -> dict[str, Any]:
+        """The file's values with every override applied, for a copy that is kept elsewhere."""
+        values = copy.deepcopy(self.document.values) | {"name": name}
+        source = self.file.data.source
+        values["data"]["source"] = source if source in BUILT_IN else str(Path(source).absolute())
+        return values | ({"plugins": plugin_paths} if plugin_paths else {})
+
+
+def define(document: Document) -> Definition:
+    # A heading with nothing under it is the same as none.
+    values = {key: copy.deepcopy(value) for key, value in document.values.items() if value is not None}
+    data = values.get("data")
+    train_size = _read_train_size(document, data) if isinstance(data, dict) else None
+    file = validated(StudyFile, values, document, ())
+    if file.data.source not in BUILT_IN:
+        source = document.folder / Path(file.data.source).expanduser()
+        file = file.model_copy(update={"data": file.data.model_copy(update={"source": str(source)})})
+    plugins = [_run_plugin(document, index, path) for index, path in enumerate(file.plugins)]
+    space = read_space(document, file, train_size)
+    _require_files_for_components(document, space, plugins)
+    return Definition(document, file, space, plugins)
+
+
+def _read_train_size(document: Document, data: dict[str, Any]) -> int | Options | None:
+    """Takes it out of `data`, since it belongs to the space."""
+    key = ("data", "train_size")
+    size = read_setting(document, key, data.pop("train_size", None), wants_whole=True)
+    if isinstance(document.values["data"].get("train_size"), dict) and size.form != "grid":
+        raise document.error(key, "can be a number or a grid, as in {grid: [100, 300, 1000]}.")
+    for value in size.values if isinstance(size, Options) else [size]:
+        validated(DataSettings, data | {"train_size": value}, document, ("data",))
+    return size
+
+
+def _run_plugin(document: Document, index: int, path: str) -> Plugin:
+    file = document.folder / Path(path).expanduser()
+    try:
+        plugin = Plugin(name=file.name, source=importlib.util.decode_source(file.read_bytes()))
+    except (OSError, SyntaxError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "not UTF-8 text"
+        raise document.error(("plugins", str(index)), f"{file}: {cause}. Name a Python file.") from error
+    plugin.run()
+    plugin.trust()
+    return plugin
+
+
+def _require_files_for_components(document: Document, space: Space, plugins: list[Plugin]) -> None:
+    """A component that only this process knows, as from a notebook's cell, would be missing in workers and bundles."""
+    for candidate in space.candidates:
+        for section, registry in REGISTRIES.items():
+            kinds = candidate.settings[f"{section}.kind"]
+            for kind in kinds.values if isinstance(kinds, Options) else [kinds]:
+                component = registry[kind]
+                if not (component.__module__.startswith("wavesweep.") or any(p.defines(component) for p in plugins)):
+                    raise document.error(
+                        (section, "kind"),
+                        f"{kind!r} is not defined in any of this study's plugins. Put its class in a Python file, "
+                        "and list that file under plugins.",
+                    )

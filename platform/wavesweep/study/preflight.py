@@ -1,0 +1,71 @@
+"""Everything that can be checked before a study starts, and how large the job is."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from wavesweep.cluster.machine import Machine
+from wavesweep.evaluation.summary import DataSummary
+from wavesweep.evaluation.trial import Params
+from wavesweep.study.data_summary import summarise_data
+from wavesweep.study.definition import Definition
+from wavesweep.study.problem import Problem
+from wavesweep.study.proposals import Proposer
+from wavesweep.study.resources import Allotment, allot
+from wavesweep.study.settings import MAX_TRIALS
+
+CELLS_SCREENED = 200
+
+
+class Outline(BaseModel):
+    """What `wavesweep check` shows."""
+
+    name: str
+    data: DataSummary
+    objectives: list[str]
+    cells: int
+    trials: int | None
+    """None where only `minutes` bounds them."""
+    minutes: float | None
+    reruns: int
+    """The most that confirmation adds."""
+    workers: int
+    left_out: list[tuple[Params, str]]
+    """Grid cells in which nothing can be trained, and why."""
+
+
+@dataclass(frozen=True)
+class Preflight:
+    definition: Definition
+    problem: Problem
+    allotment: Allotment
+    outline: Outline
+
+
+def preflight(definition: Definition) -> Preflight:
+    allotment = allot(definition, Machine.here())
+    problem = Problem.load(definition)
+    file, cells = definition.file, definition.space.cells
+    proposer = Proposer(definition.space, problem, file.search.seed)
+    firsts = [proposer.propose(0, number, 0, []) for number in range(min(len(cells), CELLS_SCREENED))]
+    left_out = [(cells[trial.cell].values, trial.left_out[0]) for trial in firsts if trial.reason]
+    if len(left_out) == len(cells):
+        raise definition.document.error(
+            ("search", "limits") if "over the limit" in left_out[0][1] else (),
+            f"no configuration that was drawn can be used. For one: {left_out[0][1]} Change the settings or the limits.",
+        )
+    selections, confirm = len(problem.partitions), file.confirm
+    trials = definition.trials_per_cell * len(cells)
+    retrained = min(confirm.finalists + confirm.cells * len(cells), trials)
+    outline = Outline(
+        name=file.name,
+        data=summarise_data(problem),
+        objectives=problem.goal.objectives,
+        cells=len(cells),
+        trials=selections * trials if file.search.trials or trials < MAX_TRIALS else None,
+        minutes=file.search.minutes,
+        reruns=selections * retrained * confirm.seeds,
+        workers=allotment.slots,
+        left_out=left_out,
+    )
+    return Preflight(definition, problem, allotment, outline)

@@ -1,0 +1,97 @@
+"""A study's data and settings, with all that a worker needs to turn `params` into a model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from pydantic import ValidationError
+
+from wavesweep.core.errors import IncompatibleError
+from wavesweep.core.model import Model, without_kind
+from wavesweep.core.plugins import Plugin
+from wavesweep.core.spec import ModelSpec
+from wavesweep.data.dataset import Dataset
+from wavesweep.data.load import load_dataset
+from wavesweep.data.settings import DataSettings
+from wavesweep.data.splits import Fold, Partition, make_partitions
+from wavesweep.evaluation.costs import sizes
+from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
+from wavesweep.evaluation.trial import Params
+from wavesweep.study.definition import Definition
+from wavesweep.study.ranking import Goal
+from wavesweep.study.space import TRAIN_SIZE
+from wavesweep.study.space_reader import REGISTRIES, SECTIONS
+from wavesweep.training.settings import TrainingSettings
+
+
+def section_of(params: Params, section: str) -> dict[str, Any]:
+    prefix = f"{section}."
+    return {path.removeprefix(prefix): value for path, value in params.items() if path.startswith(prefix)}
+
+
+def with_defaults(params: Params) -> Params:
+    """Spelt out in full, so that a recorded trial does not change when a default does."""
+    full = {path: value for path, value in params.items() if not path.startswith(SECTIONS)}
+    for section in SECTIONS:
+        given = section_of(params, section)
+        config = REGISTRIES[section][given["kind"]].Config if section in REGISTRIES else TrainingSettings
+        try:
+            parsed = config.parse(without_kind(given)).model_dump(mode="json")
+        except ValidationError as error:
+            raise IncompatibleError(f"{section}: {error.errors()[0]['msg']}.") from error
+        full |= {f"{section}.{name}": value for name, value in (given | parsed | given).items()}
+    return full
+
+
+@dataclass(frozen=True)
+class Problem:
+    dataset: Dataset
+    data_settings: DataSettings
+    partitions: list[Partition]
+    goal: Goal
+    plugins: list[Plugin]
+
+    @classmethod
+    def load(cls, definition: Definition) -> "Problem":
+        settings, search = definition.file.data, definition.file.search
+        dataset = load_dataset(settings)
+        partitions = make_partitions(dataset, settings)
+        usual = default_score(dataset.labels)
+        objectives: list[str] = list(dict.fromkeys(search.objectives or [usual]))
+        score: Score = next((each for objective in objectives for each in SCORES if each == objective), usual)
+        limits = {str(cost): bound for cost, bound in search.limits.items()}
+        goal = Goal(score, objectives, limits, definition.space.largest_train_size)
+
+        available = min(len(fold.train) for partition in partitions for fold in partition.folds)
+        for size in {cell.values.get(TRAIN_SIZE, goal.train_size) for cell in definition.space.cells} - {None}:
+            if not len(dataset.classes) <= size <= available:
+                raise definition.document.error(
+                    ("data", "train_size"),
+                    f"{size} is not possible. Choose from {len(dataset.classes)} (one a class) to {available} (all).",
+                )
+        return cls(dataset, settings, partitions, goal, definition.plugins)
+
+    def spec(self, params: Params) -> ModelSpec:
+        return ModelSpec(
+            encoder=section_of(params, "encoder"),
+            classifier=section_of(params, "classifier"),
+            classes=self.dataset.classes,
+            sample_rate=self.dataset.sample_rate,
+            samples=self.dataset.window,
+            pooling=self.data_settings.pooling,
+        )
+
+    def limited(self, folds: list[Fold], params: Params) -> list[Fold]:
+        size = params.get(TRAIN_SIZE)
+        return [fold.limited_to(size, self.dataset.labels, self.data_settings.seed) for fold in folds]
+
+    def sizes(self, params: Params) -> Metrics:
+        """Without allocating the weights, which may not fit. Raises IncompatibleError for a pair that cannot work."""
+        try:
+            with torch.device("meta"):
+                return sizes(Model(self.spec(params)))
+        except IncompatibleError:
+            raise
+        except Exception:
+            # A constructor may need real values. If it is simply broken, its trial fails with the cause.
+            return {}

@@ -1,0 +1,61 @@
+"""What a study wants, and so which trials are better than which."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavesweep.evaluation.metrics import Metrics, Score, merit
+from wavesweep.evaluation.trial import Trial
+from wavesweep.study.space import TRAIN_SIZE
+
+LATENCY = "latency_ms"
+
+
+@dataclass(frozen=True)
+class Goal:
+    score: Score
+    """Picks each trial's best epoch, and is the one that gets an interval."""
+    objectives: list[str]
+    limits: dict[str, float]
+    train_size: int | None
+    """The winner's."""
+
+    @property
+    def needs_latency(self) -> bool:
+        return LATENCY in self.objectives or LATENCY in self.limits
+
+    def broken_limit(self, metrics: Metrics) -> str | None:
+        for cost, bound in self.limits.items():
+            if metrics.get(cost, 0) > bound:
+                return f"{cost} is {metrics[cost]:,}, over the limit of {bound:,.12g}."
+        return None
+
+    def merits(self, metrics: Metrics) -> tuple[float, ...]:
+        """Sorts worst first. Small validation sets saturate, so the loss breaks ties."""
+        names = (*self.objectives, self.score, "loss")
+        return tuple(merit(metrics, name) if name in metrics else -np.inf for name in names)
+
+    def best_first(self, trials: Iterable[Trial]) -> list[Trial]:
+        return sorted(trials, key=lambda trial: (self.merits(trial.metrics), -trial.id), reverse=True)
+
+    def usable(self, trials: Iterable[Trial]) -> list[Trial]:
+        """Those with a model within the limits. One that time cut short counts only where none is complete."""
+        within = [trial for trial in trials if trial.has_model and not self.broken_limit(trial.metrics)]
+        return [trial for trial in within if trial.status == "complete"] or within
+
+    def contenders(self, trials: Iterable[Trial]) -> list[Trial]:
+        """Those that may win, best first."""
+        ranked = self.best_first(self.usable(t for t in trials if t.params.get(TRAIN_SIZE) == self.train_size))
+        return self.pareto_front(ranked) if len(self.objectives) > 1 else ranked
+
+    def pareto_front(self, ranked: Sequence[Trial]) -> list[Trial]:
+        """`ranked` is best first, so a trial can be dominated only by one before it."""
+        front: list[Trial] = []
+        points = np.empty((0, len(self.objectives)))
+        for trial in ranked:
+            point = np.array(self.merits(trial.metrics)[: len(self.objectives)])
+            if not ((points >= point).all(1) & (points > point).any(1)).any():
+                front.append(trial)
+                points = np.vstack([points, point])
+        return front

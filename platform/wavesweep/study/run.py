@@ -1,0 +1,115 @@
+"""Run a study from wherever its record stands to its conclusion."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+import torch
+
+from wavesweep.core.console import progress_bars, say
+from wavesweep.core.errors import RunError
+from wavesweep.core.folder import Folder
+from wavesweep.core.stopping import deferred_stop
+from wavesweep.core.workspace import BEST_FOLDER
+from wavesweep.evaluation.summary import SUMMARY_FILE, Summary
+from wavesweep.report.wording import data_sentences
+from wavesweep.study.budget import Budget
+from wavesweep.study.coordinator import AllFailedError, Coordinator
+from wavesweep.study.data_summary import splits_csv
+from wavesweep.study.definition import Definition
+from wavesweep.study.home import FAILED_FILE, claim, refuse_if_running, settle
+from wavesweep.study.job import Job, Worker
+from wavesweep.study.outputs import write_outputs
+from wavesweep.study.preflight import Preflight, preflight
+from wavesweep.study.record import Record
+from wavesweep.study.resources import Allotment
+from wavesweep.study.watcher import Watcher
+from wavesweep.tracking.mirror import Mirror
+
+
+def run_study(
+    definition: Definition, workspace: Folder, fresh: bool = False, inline: bool = False, started: float | None = None
+) -> Summary:
+    """`inline` trains in this process, one job at a time, with no Ray. `started` is on the monotonic clock."""
+    started = started or time.monotonic()
+    name = definition.file.name
+    refuse_if_running(workspace, name)
+    checked = preflight(definition)  # before anything in the workspace is touched
+    for sentence in data_sentences(checked.outline.data):
+        say(sentence)
+    with claim(workspace, name):
+        uid = settle(workspace, definition, checked.problem, fresh)
+        (workspace / name).write("splits.csv", splits_csv(checked.problem))
+        with (
+            closing(Record(workspace / name, definition.space, checked.problem.goal.objectives)) as record,
+            Mirror(workspace, name, uid, definition.space.describe(), record.trials) as mirror,
+        ):
+            asked = definition.file.model_dump(mode="json", include={"name", "search", "confirm"})
+            finished = all((workspace / name).exists(each) for each in (SUMMARY_FILE, BEST_FOLDER))
+            if finished and record.notes.get("concluded") == asked:
+                say("This study is finished. Raise search.trials or search.minutes to extend it.")
+                summary = Summary.read(workspace, name)
+            else:
+                record.note("concluded", None)
+                summary = _conclude(checked, workspace / name, record, mirror, inline, started)
+                record.note("concluded", asked)
+            mirror.publish(summary)
+    return summary
+
+
+def _conclude(
+    checked: Preflight, folder: Folder, record: Record, mirror: Mirror, inline: bool, started: float
+) -> Summary:
+    definition, problem = checked.definition, checked.problem
+    budget = Budget(record, definition.trials_per_cell, definition.file.search.minutes, started)
+    bars = progress_bars()
+    watcher = Watcher(bars, mirror, problem.goal.score, definition.space.searched, checked.outline.trials)
+    slots = 1 if inline else checked.allotment.slots
+    coordinator = Coordinator(definition, problem, folder, record, budget, watcher, slots)
+    watcher.resumed(record.trials)
+    try:
+        with bars:
+            if first := coordinator.next_job():
+                (_run_inline if inline else _run_on_ray)(coordinator, first, checked.allotment, budget.save)
+        summary = write_outputs(coordinator, coordinator.selection.has_winner())
+    except AllFailedError:
+        coordinator.abandon_running()
+        folder.write(FAILED_FILE, "Every trial failed, so the next run starts anew.\n")
+        write_outputs(coordinator, with_winner=False)
+        raise
+    finally:
+        with suppress(RunError):  # a full disk has been reported already
+            budget.save(now=True)
+    if summary.best is None:
+        raise RunError(
+            f"{folder}: no trial that may win finished within search.limits, so there is no winner. See why in "
+            "report.html, then loosen the limits or raise search.trials, and run it again."
+        )
+    return summary
+
+
+def _run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick: Callable[[], None]) -> None:
+    from wavesweep.study.tune_runner import run_on_ray
+
+    with deferred_stop() as check_stop:
+
+        def check_and_tick() -> None:
+            check_stop()
+            tick()
+
+        run_on_ray(coordinator, first, allotment, check_and_tick)
+
+
+def _run_inline(coordinator: Coordinator, first: Job, allotment: Allotment, tick: Callable[[], None]) -> None:
+    threads = torch.get_num_threads()
+    worker = Worker(coordinator.problem, coordinator.folder, allotment.threads, allotment.gpus > 0)
+    job: Job | None = first
+    try:
+        with torch.random.fork_rng(devices=[]):  # a notebook's own random numbers go on as they were
+            while job:
+                worker.begin(job)
+                while coordinator.report(job.key, worker.step()):
+                    tick()
+                job = coordinator.next_job()
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,134 @@
+"""Run the coordinator's jobs with Ray Tune, on warm workers that are reused."""
+
+import logging
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import ray
+from ray import tune
+from ray.tune.experiment import Trial as TuneTrial
+from ray.tune.schedulers import FIFOScheduler, TrialScheduler
+from ray.tune.search import Searcher
+
+from wavesweep.cluster.embedded import embedded_ray, environment
+from wavesweep.core.errors import describe
+from wavesweep.study.coordinator import Coordinator
+from wavesweep.study.job import Job
+from wavesweep.study.resources import Allotment
+from wavesweep.study.trainable import Parcel, TrainingWorker
+
+# Our own record replaces Tune's snapshots and loggers, and the command handles Ctrl-C.
+TUNE_SWITCHES = {
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",
+    "TUNE_GLOBAL_CHECKPOINT_S": "1000000000",
+    "TUNE_PRINT_ALL_TRIAL_ERRORS": "0",
+    "RAY_AIR_NEW_OUTPUT": "0",
+    "RAY_CHDIR_TO_TRIAL_DIR": "0",
+}
+
+
+class _Abort(BaseException):
+    """Carries an error out of Tune, which would wrap any Exception and then wait for its workers."""
+
+
+class _Link:
+    """What Tune's hooks share. Tune pickles them for snapshots that are never read, so it pickles as nothing."""
+
+    def __init__(self, coordinator: Coordinator, first: Job, tick: Callable[[], None]) -> None:
+        self.coordinator, self.tick = coordinator, tick
+        self.waiting: Job | None = first
+        self.keys: dict[str, str] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(None), ()
+
+    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            self.tick()
+            return function(*arguments)
+        except Exception as error:
+            raise _Abort from error
+
+
+class _JobSearcher(Searcher):
+    def __init__(self, link: _Link) -> None:
+        super().__init__()
+        self.link = link
+
+    def suggest(self, trial_id: str) -> Any:
+        link = self.link
+        job, link.waiting = link.waiting or link.call(link.coordinator.next_job), None
+        if job is None:
+            return Searcher.FINISHED if link.coordinator.done else None
+        link.keys[trial_id] = job.key
+        return {"job": Parcel(job)}
+
+    def on_trial_complete(self, trial_id: str, result: dict | None = None, error: bool = False) -> None:
+        """The scheduler has told the coordinator already."""
+
+    def save(self, checkpoint_path: str) -> None:
+        """The record holds all of the search's state."""
+
+
+class _JobScheduler(FIFOScheduler):
+    def __init__(self, link: _Link) -> None:
+        super().__init__()
+        self.link = link
+
+    def choose_trial_to_run(self, tune_controller: Any) -> None:
+        """Tune starts pending trials without being told, and FIFO would scan every trial at every step."""
+
+    def on_trial_result(self, tune_controller: Any, trial: TuneTrial, result: dict) -> str:
+        link = self.link
+        if link.call(link.coordinator.report, link.keys[trial.trial_id], result["progress"].content):
+            return TrialScheduler.CONTINUE
+        del link.keys[trial.trial_id]
+        return TrialScheduler.STOP
+
+    def on_trial_error(self, tune_controller: Any, trial: TuneTrial) -> None:
+        self.link.call(self.link.coordinator.worker_died, self.link.keys.pop(trial.trial_id), _cause(trial))
+
+
+def _cause(trial: TuneTrial) -> str:
+    error = trial.get_pickled_error()
+    text = (trial.get_error() or "").lower() if error is None else str(error).lower()
+    if isinstance(error, ray.exceptions.OutOfMemoryError) or "low on memory" in text:
+        return "the machine ran out of memory. Lower the batch size, the model's size or search.workers."
+    if isinstance(error, ray.exceptions.RayTaskError):
+        return describe(error.cause)
+    return "it crashed or was killed, as the system does when memory runs out."
+
+
+def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick: Callable[[], None]) -> None:
+    """`tick` is called several times a second, and ends the run by raising."""
+    link = _Link(coordinator, first, tick)
+    switches = TUNE_SWITCHES | {"TUNE_MAX_PENDING_TRIALS_PG": str(allotment.slots)}
+    with embedded_ray(allotment.machine) as scratch, environment(switches), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"ray\.")
+        logging.getLogger("ray").setLevel(logging.CRITICAL)
+        tick()
+        trainable = tune.with_parameters(
+            TrainingWorker, arguments=(coordinator.problem, coordinator.folder, allotment.threads, allotment.gpus > 0)
+        )
+        try:
+            tune.Tuner(
+                tune.with_resources(trainable, {"cpu": allotment.cpus, "gpu": allotment.gpus}),
+                tune_config=tune.TuneConfig(
+                    search_alg=_JobSearcher(link),
+                    scheduler=_JobScheduler(link),
+                    num_samples=-1,
+                    reuse_actors=True,
+                    trial_dirname_creator=lambda trial: trial.trial_id,
+                ),
+                run_config=tune.RunConfig(
+                    name="study",
+                    storage_path=str(scratch / "tune"),
+                    verbose=0,
+                    checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+                ),
+            ).fit()
+        except _Abort as abort:
+            raise abort.__cause__ from None  # type: ignore[misc]
