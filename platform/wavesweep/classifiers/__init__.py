@@ -1,5 +1,25 @@
 """One file per classifier. Importing a file here registers it."""
 
-from wavesweep.classifiers import res8
+from wavesweep.classifiers import (
+    bc_resnet,
+    efficientnet,
+    matchboxnet,
+    mixnet,
+    mobilenet,
+    res8,
+    shufflenet,
+    squeezenet,
+    tc_resnet,
+)
 
-__all__ = ["res8"]
+__all__ = [
+    "bc_resnet",
+    "efficientnet",
+    "matchboxnet",
+    "mixnet",
+    "mobilenet",
+    "res8",
+    "shufflenet",
+    "squeezenet",
+    "tc_resnet",
+]

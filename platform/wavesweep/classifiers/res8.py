@@ -2,25 +2,21 @@
 
 from typing import Literal
 
-from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from wavesweep.classifiers.shapes import WidthConfig, image_channels, scaled
 from wavesweep.core.classifier import Classifier
-from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.registry import register_classifier
-from wavesweep.core.settings import Settings
 
 CHANNELS = 45
 POOL = 4
 DILATIONS = {"none": (1, 1, 1, 1, 1, 1), "paper": (1, 1, 1, 2, 2, 2), "wide": (1, 1, 2, 2, 4, 4)}
 
 
-class Res8Config(Settings):
+class Res8Config(WidthConfig):
     dilation: Literal["none", "paper", "wide"] = "paper"
     """Gives a receptive field of 54, 78 or 118 pixels."""
-    width: float = Field(1.0, ge=0.05, le=64)
-    """Multiplies the 45 channels."""
 
 
 @register_classifier("res8")
@@ -32,13 +28,8 @@ class Res8(Classifier):
 
     def __init__(self, config: Res8Config, code_shape: tuple[int, ...], classes: int) -> None:
         super().__init__(config, code_shape, classes)
-        if len(code_shape) != 3 or min(code_shape[1:]) < POOL:
-            raise IncompatibleError(
-                f"res8 reads an image of at least {POOL}×{POOL} pixels, and this code's shape is {code_shape}. "
-                "A curve needs order 2 or more."
-            )
-        channels = int(CHANNELS * config.width)
-        self.stem = nn.Conv2d(code_shape[0], channels, 3, padding=1, bias=False)
+        channels = scaled(CHANNELS, config.width)
+        self.stem = nn.Conv2d(image_channels("res8", code_shape, POOL), channels, 3, padding=1, bias=False)
         self.convolutions = nn.ModuleList(
             nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation, bias=False)
             for dilation in DILATIONS[config.dilation]

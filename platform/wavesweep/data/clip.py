@@ -23,12 +23,21 @@ class Clip:
     group: str = ""
     """The speaker or patient, where known."""
     split: int | None = None
+    span: tuple[float, float] | None = None
+    """Start and end in seconds, for a clip cut from a longer recording."""
+
+    @property
+    def name(self) -> str:
+        """Unique in a listing. A span is written as in a media fragment."""
+        return f"{self.path}#t={self.span[0]},{self.span[1]}" if self.span else self.path
 
 
 @dataclass(frozen=True)
 class Listing:
     root: Path
     clips: list[Clip]
+    background: "Listing | None" = None
+    """Noise to mix into training windows."""
 
 
 def tidy(name: str) -> str:

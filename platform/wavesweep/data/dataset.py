@@ -35,6 +35,7 @@ class Dataset:
     steps: np.ndarray
     skipped: dict[str, str]
     """The reason for each file that was left out."""
+    background: "Dataset | None" = None
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -54,14 +55,14 @@ class Dataset:
 
     @cached_property
     def groups(self) -> np.ndarray:
-        """A number shared by recordings that must stay together: one speaker's, and exact copies."""
+        """A number shared by recordings that must stay together: one speaker's, one file's, and exact copies."""
         from scipy.sparse import coo_array, csgraph
 
         first: dict[tuple[str, str], int] = {}
         links = [
             (row, first.setdefault(key, row))
             for row, (clip, digest) in enumerate(zip(self.clips, self.digests, strict=True))
-            for key in (("audio", digest), ("speaker", clip.group))
+            for key in (("audio", digest), ("speaker", clip.group), ("file", clip.path))
             if key[1]
         ]
         graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), shape=(len(self), len(self)))
@@ -74,7 +75,8 @@ class Dataset:
             (digest, step, clip.label, clip.group, clip.split)
             for digest, step, clip in zip(self.digests, self.steps.tolist(), self.clips, strict=True)
         ]
-        return hashlib.sha256(json.dumps([self.sample_rate, self.window, rows]).encode()).hexdigest()[:16]
+        noise = self.background.digests if self.background else []
+        return hashlib.sha256(json.dumps([self.sample_rate, self.window, rows, noise]).encode()).hexdigest()[:16]
 
     @cached_property
     def window_table(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -46,7 +46,13 @@ def list_folder(root: Path, pattern: NamePattern | None) -> Listing:
             )
         clip = Clip(str(file), tidy(folders[0]) if folders else "", speech_commands.speaker(file.name), split)
         clips.append(replace(clip, **pattern.read(root / file)) if pattern else clip)
-    return Listing(root, clips if has_splits else speech_commands.with_splits(root, clips))
+    return Listing(root, clips if has_splits else speech_commands.with_splits(root, clips), list_background(root))
+
+
+def list_background(root: Path) -> Listing | None:
+    folder = root / speech_commands.NOISE_FOLDER
+    clips = [Clip(str(file), "noise") for file in audio_files(folder)]
+    return Listing(folder, clips) if clips else None
 
 
 def _has_split_folders(root: Path, files: list[PurePosixPath], label_depth: int) -> bool:

@@ -21,11 +21,11 @@ FILES_ASKED_FOR_RATE = 32
 
 
 def load_dataset(settings: DataSettings, listing: Listing | None = None) -> Dataset:
-    listing = listing or list_source(settings.source, settings.pattern)
+    listing = listing or list_source(settings)
     sample_rate = settings.sample_rate or _usual_rate(listing)
     samples_file, rows = decode_all(listing, sample_rate)
 
-    damaged = {clip.path: row.reason for clip, row in zip(listing.clips, rows, strict=True) if row.reason}
+    damaged = {clip.name: row.reason for clip, row in zip(listing.clips, rows, strict=True) if row.reason}
     if len(damaged) > MAX_DAMAGED_SHARE * len(rows):
         path, reason = next(iter(damaged.items()))
         raise InputError(
@@ -33,9 +33,10 @@ def load_dataset(settings: DataSettings, listing: Listing | None = None) -> Data
             f"{MAX_DAMAGED_SHARE:.0%} may be skipped. The first is {listing.root / path}: {reason}"
         )
     skipped = damaged | _copies_of_held_out(listing.clips, rows)
-    kept = [index for index, clip in enumerate(listing.clips) if clip.path not in skipped]
+    kept = [index for index, clip in enumerate(listing.clips) if clip.name not in skipped]
     lengths = np.array([row.length for row in rows])
     seconds = settings.seconds or _usual_seconds(lengths[kept] / sample_rate)
+    chosen = settings.model_copy(update={"sample_rate": sample_rate, "seconds": seconds})
     return Dataset(
         source=settings.source,
         root=listing.root,
@@ -48,6 +49,7 @@ def load_dataset(settings: DataSettings, listing: Listing | None = None) -> Data
         lengths=lengths[kept],
         steps=np.array([rows[index].step for index in kept], np.float32),
         skipped=skipped,
+        background=listing.background and load_dataset(chosen, listing.background),
     )
 
 
@@ -65,7 +67,7 @@ def _usual_seconds(durations: np.ndarray) -> float:
 
 def _copies_of_held_out(clips: list[Clip], rows: list[Decoded]) -> dict[str, str]:
     """Where a given split has one sound on two sides, the side that is held out longer keeps it."""
-    given = [(clip.split, clip.path, row.digest) for clip, row in zip(clips, rows, strict=True) if clip.split is not None]
+    given = [(clip.split, clip.name, row.digest) for clip, row in zip(clips, rows, strict=True) if clip.split is not None]
     keeper = {digest: (split, path) for split, path, digest in sorted(given)}
     return {
         path: f"a copy of {keeper[digest][1]}, which is in the {SPLITS[keeper[digest][0]]} split."

@@ -2,13 +2,16 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.spreadsheet import unguard
 from wavesweep.data.clip import SPLIT_NAMES, SPLITS, Clip, Listing, tidy
+from wavesweep.data.folders import list_background
 from wavesweep.data.pattern import GROUP_FIELDS, NamePattern
 
 SEPARATORS = ",;\t|"
@@ -17,6 +20,8 @@ COLUMNS = {
     "path": ("path", "file", "filename", "filepath"),
     "label": ("label", "class", "category"),
     "split": ("split",),
+    "start": ("start",),
+    "end": ("end",),
     "group": tuple(field + suffix for field in GROUP_FIELDS for suffix in ("", "id")),
 }
 
@@ -33,15 +38,28 @@ def list_manifest(manifest: Path, pattern: NamePattern | None) -> Listing:
             raise InputError(f"{where}: {split!r} is not a split. {suggest(split, SPLITS)}")
         path = row["path"].replace("\\", "/")
         clip = Clip(path, tidy(row.get("label", "")), tidy(row.get("group", "")), SPLIT_NAMES.get((split or "").lower()))
+        clip = replace(clip, span=_span(where, row.get("start", ""), row.get("end", "")))
         if pattern:
             named = pattern.read(manifest.parent / path)
             clip = replace(clip, **{field: value for field, value in named.items() if not getattr(clip, field)})
-        first_line, first = clips.setdefault(path, (line, clip))
+        first_line, first = clips.setdefault(clip.name, (line, clip))
         if first != clip:
-            raise InputError(f"{where}: {path} is on line {first_line} too, with other values. Delete one of the rows.")
+            raise InputError(f"{where}: {clip.name} is on line {first_line} too, with other values. Delete one of the rows.")
     if not clips:
         raise InputError(f"{manifest}: has a header and no rows. Add a row for each recording.")
-    return Listing(manifest.parent, [clips[path][1] for path in sorted(clips)])
+    ordered = sorted((clip for _, clip in clips.values()), key=lambda clip: (clip.path, clip.span or ()))
+    return Listing(manifest.parent, ordered, list_background(manifest.parent))
+
+
+def _span(where: str, start: str, end: str) -> tuple[float, float] | None:
+    if not start and not end:
+        return None
+    with suppress(ValueError):
+        # A spreadsheet may write a decimal comma.
+        first, last = (float(time.replace(",", ".")) for time in (start, end))
+        if 0 <= first < last < math.inf:
+            return first, last
+    raise InputError(f"{where}: from {start!r} to {end!r} is not a stretch of time. Give start and end in seconds.")
 
 
 def _rows(manifest: Path, needs_label: bool) -> Iterator[tuple[int, dict[str, str]]]:

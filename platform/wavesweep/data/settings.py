@@ -12,7 +12,9 @@ Folds = Annotated[int, Field(ge=2, le=100)]
 
 class DataSettings(Settings):
     source: str = Field(min_length=1)
-    """`demo`, a folder or a CSV file."""
+    """A folder, a CSV file, or `demo`, `fsdd`, `speech_commands`, `speech_commands_12` or `speech_commands_10`."""
+    local_copy: str | None = None
+    """Your own copy of a built-in source, as a folder or its archive, so that nothing is downloaded."""
     pattern: str | None = None
     """Reads a file's name, as in `{label}_{speaker}_{take}`."""
     sample_rate: int | None = Field(None, ge=100, le=192_000)

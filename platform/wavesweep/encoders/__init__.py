@@ -1,5 +1,5 @@
 """One file per encoder. Importing a file here registers it."""
 
-from wavesweep.encoders import curve
+from wavesweep.encoders import curve, logmel, mfcc
 
-__all__ = ["curve"]
+__all__ = ["curve", "logmel", "mfcc"]

@@ -84,7 +84,7 @@ class Conclusion:
     def predictions_csv(self) -> str:
         classes, clips = self.dataset.classes, self.dataset.clips
         rows = [
-            [clips[recording].path, split, clips[recording].label, classes[row.argmax()], *map(float, row)]
+            [clips[recording].name, split, clips[recording].label, classes[row.argmax()], *map(float, row)]
             for split, (recordings, scores) in self._predictions().items()
             for recording, row in zip(recordings.tolist(), scores, strict=True)
         ]

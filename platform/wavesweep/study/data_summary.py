@@ -45,7 +45,7 @@ def summarise_data(problem: Problem) -> DataSummary:
 def splits_csv(problem: Problem) -> str:
     header = ["path", "label", "group", "split"]
     pairs = zip(problem.dataset.clips, _sides(problem).tolist(), strict=True)
-    rows: list[list[object]] = [[clip.path, clip.label, clip.group, SPLITS[side]] for clip, side in pairs]
+    rows: list[list[object]] = [[clip.name, clip.label, clip.group, SPLITS[side]] for clip, side in pairs]
     columns = {}
     if problem.data_settings.test_folds:
         columns["test_fold"] = [partition.test for partition in problem.partitions]

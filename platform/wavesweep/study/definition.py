@@ -36,8 +36,7 @@ class Definition:
     def portable(self, name: str, plugin_paths: list[str]) -> dict[str, Any]:
         """The file's values with every override applied, for a copy that is kept elsewhere."""
         values = copy.deepcopy(self.document.values) | {"name": name}
-        source = self.file.data.source
-        values["data"]["source"] = source if source in BUILT_IN else str(Path(source).absolute())
+        values["data"] |= {key: str(Path(path).absolute()) for key, path in _data_paths(self.file.data).items()}
         return values | ({"plugins": plugin_paths} if plugin_paths else {})
 
 
@@ -47,13 +46,17 @@ def define(document: Document) -> Definition:
     data = values.get("data")
     train_size = _read_train_size(document, data) if isinstance(data, dict) else None
     file = validated(StudyFile, values, document, ())
-    if file.data.source not in BUILT_IN:
-        source = document.folder / Path(file.data.source).expanduser()
-        file = file.model_copy(update={"data": file.data.model_copy(update={"source": str(source)})})
+    paths = {key: str(document.folder / Path(path).expanduser()) for key, path in _data_paths(file.data).items()}
+    file = file.model_copy(update={"data": file.data.model_copy(update=paths)})
     plugins = [_run_plugin(document, index, path) for index, path in enumerate(file.plugins)]
     space = read_space(document, file, train_size)
     _require_files_for_components(document, space, plugins)
     return Definition(document, file, space, plugins)
+
+
+def _data_paths(data: DataSettings) -> dict[str, str]:
+    paths = {"source": None if data.source in BUILT_IN else data.source, "local_copy": data.local_copy}
+    return {key: path for key, path in paths.items() if path}
 
 
 def _read_train_size(document: Document, data: dict[str, Any]) -> int | Options | None:

@@ -17,7 +17,7 @@ MAX_BYTES = 100_000
 MAX_VALUES = 10_000
 MAX_DEPTH = 20
 # On a command line these are typed bare, though YAML would read 2024 or {label} as something else.
-TEXT_KEYS = ("name", "data.source", "data.pattern")
+TEXT_KEYS = ("name", "data.source", "data.local_copy", "data.pattern")
 
 
 @dataclass

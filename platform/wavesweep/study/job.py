@@ -94,11 +94,9 @@ class Worker:
     def _advance(self) -> dict[str, object]:
         start, trial = time.monotonic(), self.job.trial
         fit = self._fit = self._fit or self._start()
-        last_epoch = trial.best_epoch if self.job.refit else trial.params["training.epochs"]
         fit.run_epoch()
-        took = time.monotonic() - start
-        fit.seconds += took
-        if len(fit.history) >= last_epoch:
+        fit.seconds += time.monotonic() - start
+        if fit.is_done or (self.job.refit and len(fit.history) >= trial.best_epoch):
             return {"status": "complete"} | self._finish(fit)
         if self.job.deadline and time.time() + fit.seconds / len(fit.history) > self.job.deadline:
             return {"status": "pruned", "reason": OUT_OF_TIME} | self._finish(fit)

@@ -137,4 +137,4 @@ class Selection:
 
 
 def _full_seconds(trial: Trial) -> float:
-    return trial.seconds * trial.params["training.epochs"] / trial.epochs
+    return trial.seconds * (1 if trial.status == "complete" else trial.params["training.epochs"] / trial.epochs)

@@ -2,8 +2,19 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from wavesweep.core.prepare import translate
+from wavesweep.core.prepare import TINY, translate
+from wavesweep.data.dataset import Dataset
+from wavesweep.training.settings import TrainingSettings
+
+GENERATED_NOISE_WINDOWS = 8
+NOISE_SPAN_DB = 30
+
+
+def _uniform(low: float, high: float, like: Tensor) -> Tensor:
+    """(batch, 1)."""
+    return torch.empty(len(like), 1).uniform_(low, high).to(like.device)
 
 
 def shift(waveform: Tensor, share: float) -> Tensor:
@@ -13,6 +24,60 @@ def shift(waveform: Tensor, share: float) -> Tensor:
     return translate(waveform, torch.randint(-reach, reach + 1, (len(waveform),)).to(waveform.device), reach)
 
 
+def change_speed(waveform: Tensor, share: float) -> Tensor:
+    """Around the window's middle. One factor serves a batch, which makes it a single interpolation."""
+    if not share:
+        return waveform
+    samples = waveform.shape[1]
+    length = max(1, round(samples / float(torch.empty(()).uniform_(1 - share, 1 + share))))
+    stretched = functional.interpolate(waveform[None], length, mode="linear")[0]
+    lead = (samples - length) // 2
+    return functional.pad(stretched, (lead, samples - length - lead))
+
+
+def change_gain(waveform: Tensor, decibels: float) -> Tensor:
+    return waveform * 10 ** (_uniform(-decibels, decibels, waveform) / 20) if decibels else waveform
+
+
+class Noise:
+    """The data's own background recordings where it has some, and otherwise noise from white to brown."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.recorded, self.samples = dataset.background, dataset.window
+        if self.recorded is None:
+            length = GENERATED_NOISE_WINDOWS * self.samples
+            spectrum = torch.fft.rfft(torch.randn(3, length, generator=torch.Generator().manual_seed(0)))
+            frequency = torch.arange(spectrum.shape[1]).clamp_min(length / 400)  # no rumble below hearing
+            self.generated = torch.fft.irfft(spectrum / frequency ** torch.tensor([[0], [0.5], [1]]), length)
+
+    def draw(self, count: int) -> Tensor:
+        if self.recorded is not None:
+            windows = torch.randint(len(self.recorded.window_table[1]), (count,))
+            return torch.from_numpy(self.recorded.read_windows(windows.numpy()))
+        windows = self.generated.unfold(1, self.samples, 1)
+        return windows[torch.randint(len(windows), (count,)), torch.randint(windows.shape[1], (count,))]
+
+    def add(self, waveform: Tensor, probability: float, least_snr_db: float) -> Tensor:
+        noise = self.draw(len(waveform)).to(waveform.device)
+        ratio = waveform.norm(dim=1, keepdim=True) / noise.norm(dim=1, keepdim=True).clamp_min(TINY)
+        level = 10 ** (-_uniform(least_snr_db, least_snr_db + NOISE_SPAN_DB, waveform) / 20)
+        return waveform.addcmul(noise, ratio * level * (_uniform(0, 1, waveform) < probability))
+
+
+def mask(features: Tensor, axis: int, count: int, share: float) -> Tensor:
+    """SpecAugment: zero `count` stretches along an axis, each up to a share of it, anew for every example."""
+    if not count or features.dim() <= -axis:
+        return features
+    size = features.shape[axis]
+    lengths = torch.randint(int(share * size) + 1, (len(features), count, 1))
+    starts = (torch.rand(lengths.shape) * (size - lengths + 1)).long()
+    position = torch.arange(size)
+    kept = ((position < starts) | (position >= starts + lengths)).all(1)
+    shape = [len(features)] + [1] * (features.dim() - 1)
+    shape[axis] = size
+    return features * kept.view(shape).to(features.device)
+
+
 def mixup(features: Tensor, targets: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
     """Blend each example with a random partner. Cross-entropy is linear in the targets, so blending them is exact."""
     if not alpha:
@@ -20,3 +85,22 @@ def mixup(features: Tensor, targets: Tensor, alpha: float) -> tuple[Tensor, Tens
     weight = float(torch.distributions.Beta(alpha, alpha).sample())
     partners = torch.randperm(len(features)).to(features.device)
     return features.lerp(features[partners], weight), targets.lerp(targets[partners], weight)
+
+
+class Augmentation:
+    def __init__(self, settings: TrainingSettings, dataset: Dataset) -> None:
+        self.settings = settings
+        self.noise = Noise(dataset) if settings.noise else None
+
+    def of_waveform(self, waveform: Tensor) -> Tensor:
+        settings = self.settings
+        waveform = shift(change_speed(waveform, settings.speed), settings.shift)
+        if self.noise:
+            waveform = self.noise.add(waveform, settings.noise, settings.noise_snr_db)
+        return change_gain(waveform, settings.gain_db)
+
+    def of_features(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        settings = self.settings
+        features = mask(features, -1, settings.time_masks, settings.mask_share)
+        features = mask(features, -2, settings.frequency_masks, settings.mask_share)
+        return mixup(features, targets, settings.mixup)

@@ -24,7 +24,7 @@ class Fit:
     def __init__(
         self, spec: ModelSpec, settings: TrainingSettings, feed: Feed, folds: Sequence[Fold], seed: int, score: Score
     ) -> None:
-        self.feed, self.folds, self.score = feed, folds, score
+        self.settings, self.feed, self.folds, self.score = settings, feed, folds, score
         self.learners = [
             Learner(spec, settings, feed, fold.train, derive_seed(seed, number), balance=score == "balanced_accuracy")
             for number, fold in enumerate(folds)
@@ -41,6 +41,15 @@ class Fit:
             return len(self.history)
         ranked = [(row[self.score], -row["loss"], n) for n, row in enumerate(self.history, 1) if self.score in row]
         return max(ranked)[2] if ranked else 0
+
+    @property
+    def is_done(self) -> bool:
+        """After the last epoch, or once patience with the validation loss has run out."""
+        done, patience = len(self.history), self.settings.patience
+        if patience is None or not done or not len(self.labels):
+            return done >= self.settings.epochs
+        lowest = int(np.argmin([row.get("loss", np.inf) for row in self.history]))
+        return done >= min(self.settings.epochs, lowest + 1 + patience)
 
     def run_epoch(self) -> None:
         loss, accuracy = np.mean([learner.train_epoch(len(self.history)) for learner in self.learners], axis=0).tolist()

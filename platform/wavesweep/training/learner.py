@@ -13,18 +13,10 @@ from wavesweep.core.spec import ModelSpec
 from wavesweep.core.seeds import derive_seed
 from wavesweep.core.tensors import under_prefix, with_prefix
 from wavesweep.evaluation.scoring import Feed
-from wavesweep.training import augment
+from wavesweep.training.augment import Augmentation
 from wavesweep.training.hardware import choose_precision
+from wavesweep.training.optimisers import learning_rate, make_optimiser
 from wavesweep.training.settings import TrainingSettings
-
-FIRST_RATE_SHARE = 0.04
-
-
-def one_cycle(progress: float, warmup: float) -> float:
-    """The share of the peak learning rate at a share of training: a straight rise, then half a cosine."""
-    if progress < warmup:
-        return FIRST_RATE_SHARE + (1 - FIRST_RATE_SHARE) * progress / warmup
-    return (1 + math.cos(math.pi * (progress - warmup) / (1 - warmup))) / 2
 
 
 class Learner:
@@ -46,9 +38,8 @@ class Learner:
         with torch.no_grad():
             self.model.encoder.fit_statistics(feed.in_order(self.model.encoder.prepare, self.windows))
         self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
-        self.optimiser = torch.optim.AdamW(
-            [{"params": list(self.model.parameters())}], weight_decay=settings.weight_decay, fused=True
-        )
+        self.optimiser = make_optimiser(self.model, settings)
+        self.augmentation = Augmentation(settings, feed.dataset)
 
     def _targets_by_class(self, classes: int, balance: bool) -> Tensor:
         smoothing = self.settings.label_smoothing
@@ -67,10 +58,10 @@ class Learner:
         totals = torch.zeros(2, device=device)
         for step, batch in enumerate(batches):
             progress = (epoch + step / len(batches)) / settings.epochs
-            self.optimiser.param_groups[0]["lr"] = settings.learning_rate * one_cycle(progress, settings.warmup)
+            self.optimiser.param_groups[0]["lr"] = learning_rate(settings, progress)
             waveform = self.feed.prepared(encoder.prepare, self.windows[batch.numpy()])
-            features = encoder.features(augment.shift(waveform, settings.shift))
-            features, targets = augment.mixup(features, self.targets[self.labels[batch].to(device)], settings.mixup)
+            features = encoder.features(self.augmentation.of_waveform(waveform))
+            features, targets = self.augmentation.of_features(features, self.targets[self.labels[batch].to(device)])
             with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bfloat16"):
                 loss, logits = self.model.classifier.loss(encoder.learned(features), targets)
             if loss.requires_grad:  # a model fitted in closed form alone has nothing to step

@@ -10,19 +10,41 @@ from wavesweep.core.settings import Settings
 class TrainingSettings(Settings):
     epochs: int = Field(12, ge=1, le=10_000)
     """Passes over the training data. The one with the best validation score is kept."""
+    patience: int | None = Field(None, ge=1)
+    """End training after this many epochs without a lower validation loss."""
     batch_size: int = Field(32, ge=2)
     """Windows a step."""
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    """The curve paper uses plain `sgd` at a constant rate of 0.5."""
     learning_rate: float = Field(0.005, gt=0)
-    """The peak of AdamW's one-cycle schedule."""
+    """The schedule's peak."""
+    schedule: Literal["one_cycle", "cosine", "constant"] = "one_cycle"
+    """`one_cycle` rises through the warm-up and then falls as `cosine` does from the start."""
     warmup: float = Field(0.2, ge=0, lt=1)
-    """The share of training in which the learning rate rises."""
-    weight_decay: float = Field(0.05, ge=0)
-    """AdamW's decoupled weight decay."""
+    """The share of training in which `one_cycle` rises."""
+    weight_decay: float | None = Field(None, ge=0)
+    """By default 0.05 for AdamW, where it is decoupled, and none for SGD."""
+    momentum: float = Field(0.0, ge=0, lt=1)
+    """SGD's."""
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     """The share of each target that is spread over all classes."""
     shift: float = Field(0.125, ge=0, le=0.5)
     """The largest random shift, as a share of the window. The curve paper uses 0.25."""
     mixup: float = Field(0.0, ge=0)
     """Both parameters of the Beta distribution that mixup draws from; 0 turns it off. The curve paper uses 0.2."""
+    speed: float = Field(0.0, ge=0, le=0.5)
+    """The largest random change of speed and pitch, as a share."""
+    gain_db: float = Field(0.0, ge=0, le=60)
+    """The largest random change of loudness."""
+    noise: float = Field(0.0, ge=0, le=1)
+    """The share of windows that get background noise: the data's `_background_noise_`, or else generated noise."""
+    noise_snr_db: float = Field(10.0, ge=-20, le=100)
+    """The lowest signal-to-noise ratio. Each window's is drawn from the 30 dB above it."""
+    time_masks: int = Field(0, ge=0, le=100)
+    """SpecAugment's masks along the code's last axis."""
+    frequency_masks: int = Field(0, ge=0, le=100)
+    """SpecAugment's masks along the axis before it."""
+    mask_share: float = Field(0.15, ge=0, le=1)
+    """The most of its axis that one mask covers."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Of training steps; scoring is always float32. `auto` takes bfloat16 where it is faster."""

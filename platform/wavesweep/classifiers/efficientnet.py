@@ -1,0 +1,20 @@
+"""EfficientNet-B0 (Tan and Le 2019), from timm."""
+
+from wavesweep.classifiers.shapes import LibraryNetwork, WidthConfig, image_channels
+from wavesweep.core.libraries import library
+from wavesweep.core.registry import register_classifier
+
+
+@register_classifier("efficientnet_b0")
+class EfficientNetB0(LibraryNetwork):
+    def __init__(self, config: WidthConfig, code_shape: tuple[int, ...], classes: int) -> None:
+        super().__init__(config, code_shape, classes)
+        # `timm.create_model` takes no width; only the generator behind it does.
+        self.network = library("timm.models.efficientnet")._gen_efficientnet(
+            "efficientnet_b0",
+            channel_multiplier=config.width,
+            in_chans=image_channels("efficientnet_b0", code_shape),
+            num_classes=classes,
+            drop_rate=0.2,
+            drop_path_rate=0.2,
+        )
