@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from wavesweep.bundle.predictor import Predictor
-from wavesweep.bundle.store import has_seen
+from wavesweep.bundle.store import short_digests
 from wavesweep.core.errors import InputError
 from wavesweep.data.clip import TEST
 from wavesweep.data.load import load_dataset
@@ -30,14 +30,15 @@ class Evaluation(Assessment):
 
 def evaluate_bundle(predictor: Predictor, source: str, pattern: str | None, clips: Clips) -> Evaluation:
     spec = predictor.manifest
-    seconds = spec.samples / spec.sample_rate
-    dataset = load_dataset(DataSettings(source=source, pattern=pattern, sample_rate=spec.sample_rate, seconds=seconds))
+    dataset = load_dataset(
+        DataSettings(source=source, pattern=pattern, sample_rate=spec.sample_rate, seconds=spec.seconds)
+    )
     if unknown := sorted(set(dataset.classes) - set(spec.classes)):
         raise InputError(
             f"{source}: has the label {unknown[0]!r}, and the model knows only {', '.join(spec.classes)}. "
             "Rename or remove those recordings."
         )
-    seen = has_seen(predictor.folder, dataset.digests)
+    seen = np.isin(short_digests(dataset.digests), predictor.seen)
     asked = np.array([clips != "test" or clip.split == TEST for clip in dataset.clips])
     if not asked.any():
         raise InputError(f"{source}: gives no test split. Leave out --clips to score what the model has not seen.")

@@ -8,7 +8,7 @@ import torch
 from wavesweep.audio.decode import Audio, read_audio
 from wavesweep.audio.windows import cut_windows
 from wavesweep.bundle.prediction import Prediction
-from wavesweep.bundle.store import load_bundle
+from wavesweep.bundle.store import load_bundle, load_seen
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.scoring import windows_at_once
@@ -16,8 +16,8 @@ from wavesweep.evaluation.scoring import windows_at_once
 
 class Predictor:
     def __init__(self, folder: Folder, trust_code: bool = False) -> None:
-        self.folder = folder
         self.manifest, self.model = load_bundle(folder, trust_code)
+        self.seen = load_seen(folder)
         self._batch = windows_at_once(self.manifest.samples)
 
     @property

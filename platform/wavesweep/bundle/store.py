@@ -58,15 +58,16 @@ def load_bundle(folder: Folder, trust_code: bool = False) -> tuple[Manifest, Mod
     return manifest, model.eval()
 
 
-def _short(digests: Iterable[str]) -> np.ndarray:
+def short_digests(digests: Iterable[str]) -> np.ndarray:
     return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
 
 
 def save_seen(folder: Folder, digests: Iterable[str]) -> None:
     """Hashes of the recordings that trained or chose the model, so that no later score includes them unawares."""
-    folder.write(SEEN_FILE, safetensors.numpy.save({"recordings": np.sort(_short(digests))}))
+    folder.write(SEEN_FILE, safetensors.numpy.save({"recordings": np.sort(short_digests(digests))}))
 
 
-def has_seen(folder: Folder, digests: Sequence[str]) -> np.ndarray:
-    seen = safetensors.numpy.load(folder.read(SEEN_FILE))["recordings"] if folder.exists(SEEN_FILE) else _short([])
-    return np.isin(_short(digests), seen)
+def load_seen(folder: Folder) -> np.ndarray:
+    return (
+        safetensors.numpy.load(folder.read(SEEN_FILE))["recordings"] if folder.exists(SEEN_FILE) else short_digests([])
+    )

@@ -16,3 +16,8 @@ class ModelSpec(BaseModel, frozen=True):
     sample_rate: PositiveInt
     samples: PositiveInt
     pooling: Pooling = "mean"
+
+    @property
+    def seconds(self) -> float:
+        """The length of a window."""
+        return self.samples / self.sample_rate

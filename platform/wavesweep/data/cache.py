@@ -96,7 +96,9 @@ def _write_samples(listing: Listing, sample_rate: int, destination: Path) -> lis
 def _store(samples: np.ndarray, span: tuple[float, float] | None, sample_rate: int) -> tuple[Decoded, bytes]:
     if span:
         if span[1] > (seconds := len(samples) / sample_rate) + END_TOLERANCE_SECONDS:
-            return Decoded(reason=f"ends after its {seconds:g}-second recording does. Give start and end in seconds."), b""
+            return Decoded(
+                reason=f"ends after its {seconds:g}-second recording does. Give start and end in seconds."
+            ), b""
         samples = samples[round(span[0] * sample_rate) : round(span[1] * sample_rate)]
     if not len(samples):
         return Decoded(reason=f"shorter than one sample at {sample_rate} Hz. Record it again."), b""

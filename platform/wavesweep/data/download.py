@@ -27,7 +27,9 @@ class Archive:
         if local_copy and local_copy.is_dir():
             return local_copy
         if local_copy and not local_copy.is_file():
-            raise InputError(f"{local_copy}: no such folder or file. Point data.local_copy at {self.name} or its archive.")
+            raise InputError(
+                f"{local_copy}: no such folder or file. Point data.local_copy at {self.name} or its archive."
+            )
         cache = cache_folder("downloads")
         folder, partial = cache / self.name, cache / f"{self.name}.partial"
         with lock(cache / f"{self.name}.lock"):

@@ -67,7 +67,9 @@ def _usual_seconds(durations: np.ndarray) -> float:
 
 def _copies_of_held_out(clips: list[Clip], rows: list[Decoded]) -> dict[str, str]:
     """Where a given split has one sound on two sides, the side that is held out longer keeps it."""
-    given = [(clip.split, clip.name, row.digest) for clip, row in zip(clips, rows, strict=True) if clip.split is not None]
+    given = [
+        (clip.split, clip.name, row.digest) for clip, row in zip(clips, rows, strict=True) if clip.split is not None
+    ]
     keeper = {digest: (split, path) for split, path, digest in sorted(given)}
     return {
         path: f"a copy of {keeper[digest][1]}, which is in the {SPLITS[keeper[digest][0]]} split."

@@ -37,14 +37,18 @@ def list_manifest(manifest: Path, pattern: NamePattern | None) -> Listing:
         if split and split.lower() not in SPLIT_NAMES:
             raise InputError(f"{where}: {split!r} is not a split. {suggest(split, SPLITS)}")
         path = row["path"].replace("\\", "/")
-        clip = Clip(path, tidy(row.get("label", "")), tidy(row.get("group", "")), SPLIT_NAMES.get((split or "").lower()))
+        clip = Clip(
+            path, tidy(row.get("label", "")), tidy(row.get("group", "")), SPLIT_NAMES.get((split or "").lower())
+        )
         clip = replace(clip, span=_span(where, row.get("start", ""), row.get("end", "")))
         if pattern:
             named = pattern.read(manifest.parent / path)
             clip = replace(clip, **{field: value for field, value in named.items() if not getattr(clip, field)})
         first_line, first = clips.setdefault(clip.name, (line, clip))
         if first != clip:
-            raise InputError(f"{where}: {clip.name} is on line {first_line} too, with other values. Delete one of the rows.")
+            raise InputError(
+                f"{where}: {clip.name} is on line {first_line} too, with other values. Delete one of the rows."
+            )
     if not clips:
         raise InputError(f"{manifest}: has a header and no rows. Add a row for each recording.")
     ordered = sorted((clip for _, clip in clips.values()), key=lambda clip: (clip.path, clip.span or ()))
@@ -69,7 +73,9 @@ def _rows(manifest: Path, needs_label: bool) -> Iterator[tuple[int, dict[str, st
         separator, header_line, header = _find_header(manifest, text)
         columns = _columns(header)
         if needs_label and "label" not in columns:
-            raise InputError(f"{manifest}: no 'label' column among {', '.join(header)}. Rename the one with the labels.")
+            raise InputError(
+                f"{manifest}: no 'label' column among {', '.join(header)}. Rename the one with the labels."
+            )
         for line, cells in _read(text, separator):
             if line <= header_line or not any(cells) or cells == header:
                 continue

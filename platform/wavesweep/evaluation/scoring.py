@@ -52,5 +52,7 @@ class Feed:
     def scores(self, model: Model, recordings: np.ndarray) -> np.ndarray:
         """(recordings, classes), in float32 as a bundle computes them."""
         model.eval()
-        window_scores = torch.cat([model.score(code) for code in self.codes(model, self.dataset.windows_of(recordings))])
+        window_scores = torch.cat(
+            [model.score(code) for code in self.codes(model, self.dataset.windows_of(recordings))]
+        )
         return model.pool(window_scores.cpu().numpy(), self.dataset.window_table[0][recordings])

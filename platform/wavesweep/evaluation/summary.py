@@ -78,6 +78,13 @@ class CellResult(BaseModel):
     test: Spread | None
 
 
+class ShiftResponse(BaseModel):
+    milliseconds: list[float]
+    probability: list[float]
+    """Of the true class, averaged over the clips."""
+    clips: int
+
+
 class Best(BaseModel):
     trial: int
     params: Params
@@ -89,6 +96,7 @@ class Best(BaseModel):
     validation_detail: Assessment
     """Of the first seed alone."""
     test: Assessment | None
+    shift: ShiftResponse
 
 
 class Summary(BaseModel):

@@ -13,9 +13,11 @@ from wavesweep.core.model import Model
 from wavesweep.core.spreadsheet import to_csv
 from wavesweep.evaluation.assessment import assess
 from wavesweep.evaluation.costs import latency_ms, sizes
+from wavesweep.evaluation.examples import save_examples
 from wavesweep.evaluation.intervals import paired_difference
 from wavesweep.evaluation.metrics import measure
 from wavesweep.evaluation.scoring import Feed
+from wavesweep.evaluation.shift import shift_response
 from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
 from wavesweep.evaluation.trial import Params
 from wavesweep.study.job import Job, validation_scores
@@ -33,6 +35,7 @@ class Conclusion:
         self._feed = Feed(self.dataset, torch.device("cpu"))
         self._test = np.concatenate([partition.test for partition in self.problem.partitions])
         self._validation = self.problem.partitions[self.winner.trial.test_fold].validation
+        self._held_out = self.problem.partitions[self.winner.trial.test_fold].folds[0].validation
         self._test_scores: dict[str, np.ndarray] = {}
         if selection.confirm.test:
             # Counted before it is read, so that no crash can hide a look.
@@ -54,6 +57,7 @@ class Conclusion:
             costs=sizes(self.model) | {LATENCY: latency},
             validation_detail=assessed["validation"],
             test=assessed.get("test"),
+            shift=shift_response(self._load(run), self._feed, self._held_out),
         )
 
     def finalists(self) -> list[Finalist]:
@@ -67,7 +71,9 @@ class Conclusion:
         for number, cell in enumerate(grid if self.selection.confirm.cells else []):
             entries = by_cell.get(number, [])
             # One run from each test fold makes one seed's result.
-            seeds = list(zip(*(entry.runs for entry in entries), strict=True)) if all(e.confirmed for e in entries) else []
+            seeds = (
+                list(zip(*(entry.runs for entry in entries), strict=True)) if all(e.confirmed for e in entries) else []
+            )
             validation = [statistics.fmean(run.trial.metrics[self.score] for run in runs) for runs in seeds]
             tested = [self._pooled_test_scores(runs) for runs in seeds if self.selection.confirm.test]
             test = [measure(scores, self.dataset.labels[self._test]).get(self.score) for scores in tested]
@@ -89,6 +95,9 @@ class Conclusion:
             for recording, row in zip(recordings.tolist(), scores, strict=True)
         ]
         return to_csv(["path", "split", "label", "predicted", *(f"score_{label}" for label in classes)], rows)
+
+    def save_examples(self) -> None:
+        save_examples(self.folder, self.model, self._feed, self._held_out)
 
     def seen_digests(self) -> list[str]:
         """Of the recordings that trained or chose the shipped model."""

@@ -37,7 +37,9 @@ class Document:
             raise InputError(f"{path}: {error.strerror}. Give the path of a study file.") from error
         values, lines = _parse(content, str(path))
         if not isinstance(values, dict):
-            raise InputError(f"{path}: not a study file. Write settings in it, starting with a line such as name: mine.")
+            raise InputError(
+                f"{path}: not a study file. Write settings in it, starting with a line such as name: mine."
+            )
         return cls(str(path), values, path.parent, {key: f"{path}, line {line}" for key, line in lines.items()})
 
     @classmethod

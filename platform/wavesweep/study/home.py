@@ -48,7 +48,9 @@ def refuse_if_running(workspace: Folder, name: str) -> None:
 def identity(definition: Definition, problem: Problem) -> dict[str, Any]:
     """What makes trials comparable. Budgets, limits and confirmation may change within one study."""
     dataset = problem.dataset
-    data = problem.data_settings.model_dump(exclude={"source", "local_copy", "pattern", "train_size"}, exclude_defaults=True)
+    data = problem.data_settings.model_dump(
+        exclude={"source", "local_copy", "pattern", "train_size"}, exclude_defaults=True
+    )
     data |= {"sample_rate": dataset.sample_rate, "seconds": dataset.window / dataset.sample_rate}
     return {
         RECORDINGS: dataset.fingerprint,

@@ -23,7 +23,9 @@ def importance(space: Space, trials: list[Trial], score: Score) -> dict[str, flo
     }
     if len(space.candidates) > 1:
         shared[CANDIDATE] = Options("choice", [each.name for each in space.candidates])
-    distributions: dict[str, BaseDistribution] = {path: distribution(each) for path, each in shared.items() if each.size > 1}
+    distributions: dict[str, BaseDistribution] = {
+        path: distribution(each) for path, each in shared.items() if each.size > 1
+    }
     scored = [trial for trial in trials if score in trial.metrics]
     if len(scored) < ENOUGH_TRIALS or not distributions or len({trial.metrics[score] for trial in scored}) < 2:
         return {}
@@ -33,7 +35,9 @@ def importance(space: Space, trials: list[Trial], score: Score) -> dict[str, flo
             path: label(trial.params[path]) if isinstance(shared[path], Options) else trial.params[path]
             for path in distributions
         }
-        study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=trial.metrics[score]))
+        study.add_trial(
+            optuna.trial.create_trial(params=params, distributions=distributions, value=trial.metrics[score])
+        )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # it warns of being experimental, and of ties
         evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=TOP_SHARE)

@@ -34,6 +34,7 @@ def write_outputs(coordinator: Coordinator, with_winner: bool) -> Summary:
         save_bundle(
             staged, conclusion.model, coordinator.problem.plugins, origin | {"synthetic": summary.data.synthetic}
         )
+        conclusion.save_examples()
         folder.write("predictions.csv", conclusion.predictions_csv())
         folder.remove(BEST_FOLDER)
         staged.move_to(folder / BEST_FOLDER)

@@ -42,7 +42,9 @@ def run_study(
         (workspace / name).write("splits.csv", splits_csv(checked.problem))
         with (
             closing(Record(workspace / name, definition.space, checked.problem.goal.objectives)) as record,
-            Mirror(workspace, name, uid, definition.space.describe(), record.trials) as mirror,
+            Mirror(
+                workspace, name, uid, checked.outline.data.synthetic, definition.space.describe(), record.trials
+            ) as mirror,
         ):
             asked = definition.file.model_dump(mode="json", include={"name", "search", "confirm"})
             finished = all((workspace / name).exists(each) for each in (SUMMARY_FILE, BEST_FOLDER))

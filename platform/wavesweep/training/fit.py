@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from wavesweep.core.errors import RunError
-from wavesweep.core.spec import ModelSpec
 from wavesweep.core.seeds import derive_seed
+from wavesweep.core.spec import ModelSpec
 from wavesweep.core.tensors import pack, snapshot, under_prefix, unpack, with_prefix
 from wavesweep.data.splits import Fold
 from wavesweep.evaluation.metrics import Metrics, Score, measure

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from wavesweep.core.errors import RunError
 from wavesweep.core.model import Model
-from wavesweep.core.spec import ModelSpec
 from wavesweep.core.seeds import derive_seed
+from wavesweep.core.spec import ModelSpec
 from wavesweep.core.tensors import under_prefix, with_prefix
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training.augment import Augmentation

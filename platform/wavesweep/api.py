@@ -1,0 +1,142 @@
+"""What Python programs and notebooks use. Each function loads the libraries that it needs when it is called."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from wavesweep.bundle.prediction import Prediction
+from wavesweep.bundle.predictor import Predictor
+from wavesweep.core.classifier import Classifier
+from wavesweep.core.encoder import Encoder, EncoderConfig, Signal
+from wavesweep.core.errors import IncompatibleError, InputError, RunError, WavesweepError
+from wavesweep.core.folder import Folder
+from wavesweep.core.registry import register_classifier, register_encoder
+from wavesweep.core.settings import Settings
+from wavesweep.core.workspace import DEFAULT_WORKSPACE, open_workspace
+from wavesweep.evaluation.summary import Summary
+from wavesweep.tracking import registry
+
+if TYPE_CHECKING:
+    from wavesweep.bundle.evaluate import Evaluation
+    from wavesweep.study.preflight import Outline
+
+__all__ = [
+    "Classifier",
+    "Encoder",
+    "EncoderConfig",
+    "IncompatibleError",
+    "InputError",
+    "Prediction",
+    "Predictor",
+    "RunError",
+    "Settings",
+    "Signal",
+    "Summary",
+    "WavesweepError",
+    "build_report",
+    "check_study",
+    "evaluate",
+    "load_model",
+    "load_summary",
+    "promote",
+    "register_classifier",
+    "register_encoder",
+    "run_study",
+    "train",
+]
+
+Location = str | Path
+Study = str | Path | Mapping[str, Any]
+Overrides = Mapping[str, Any] | None
+
+
+def run_study(
+    study: Study,
+    data: Location | None = None,
+    out: Location = DEFAULT_WORKSPACE,
+    overrides: Overrides = None,
+    fresh: bool = False,
+) -> Summary:
+    """Run or continue a study, given as a file, a ready-made study's name or a dictionary.
+
+    `overrides` maps dotted keys to values, as `--set` does.
+    """
+    started = time.monotonic()
+    from wavesweep.study.definition import define
+    from wavesweep.study.locate import open_document
+
+    definition, workspace = define(open_document(study, data, overrides)), open_workspace(out)
+    from wavesweep.study import run
+
+    return run.run_study(definition, workspace, fresh, started=started)
+
+
+def train(
+    study: Study,
+    data: Location | None = None,
+    out: Location = DEFAULT_WORKSPACE,
+    overrides: Overrides = None,
+    fresh: bool = False,
+    trial: int | None = None,
+) -> Summary:
+    """Fit one fixed configuration in this process, or repeat a recorded trial of the study."""
+    from wavesweep.study import run
+    from wavesweep.study.locate import open_document
+    from wavesweep.study.single import define_single
+
+    workspace = open_workspace(out)
+    definition = define_single(open_document(study, data, overrides), workspace, trial)
+    return run.run_study(definition, workspace, fresh, inline=True)
+
+
+def check_study(study: Study, data: Location | None = None, overrides: Overrides = None) -> "Outline":
+    """Validate a study and its data, and say how large the job is. It writes to no workspace."""
+    from wavesweep.study.definition import define
+    from wavesweep.study.locate import open_document
+
+    definition = define(open_document(study, data, overrides))
+    from wavesweep.study.preflight import preflight
+
+    return preflight(definition).outline
+
+
+def load_summary(name: str, out: Location = DEFAULT_WORKSPACE) -> Summary:
+    """What a finished study found."""
+    return Summary.read(open_workspace(out), name)
+
+
+def build_report(name: str, out: Location = DEFAULT_WORKSPACE) -> Path:
+    """Write a study's `report.html` again from its summary. It reads no data."""
+    summary, folder = load_summary(name, out), open_workspace(out) / name
+    from wavesweep.report.page import REPORT_FILE, write_report
+
+    write_report(summary, folder)
+    return Path(folder.locate(REPORT_FILE))
+
+
+def promote(name: str, out: Location = DEFAULT_WORKSPACE) -> int:
+    """Register a study's winner under the alias `champion`. Gives its version."""
+    return registry.promote_winner(open_workspace(out), name).version
+
+
+def load_model(model: Location, out: Location = DEFAULT_WORKSPACE, trust_code: bool = False) -> Predictor:
+    """From a bundle's folder or a promoted model's name. `trust_code` lets a stranger's bundle run its Python."""
+    path = Path(model).expanduser()
+    if (path / "model.json").exists() or len(path.parts) != 1:
+        return Predictor(Folder.local(path), trust_code)
+    workspace = open_workspace(out)
+    with registry.fetched(workspace, registry.champion_named(workspace, str(model))) as folder:
+        return Predictor(folder, trust_code=True)
+
+
+def evaluate(
+    model: Predictor | Location,
+    data: Location,
+    pattern: str | None = None,
+    clips: Literal["unseen", "test", "all"] = "unseen",
+) -> "Evaluation":
+    """Score a model on labelled recordings, by default leaving out any that trained or chose it."""
+    from wavesweep.bundle.evaluate import evaluate_bundle
+
+    return evaluate_bundle(model if isinstance(model, Predictor) else load_model(model), str(data), pattern, clips)

@@ -1,0 +1,41 @@
+"""The `wavesweep` command, and how every command ends."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from wavesweep.cli import models, servers, studies
+from wavesweep.core.errors import InputError, WavesweepError
+from wavesweep.core.stopping import raise_stopped
+
+app = typer.Typer(
+    help="Find the best way to encode a signal for classification, see how sure that is, and serve the winner.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    *(studies.study, studies.check, studies.train, studies.report, studies.schema),
+    *(models.predict, models.evaluate, models.promote),
+    *(servers.serve, servers.ui),
+):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    signal.signal(signal.SIGTERM, raise_stopped)
+    try:
+        app(arguments, prog_name="wavesweep")
+    except WavesweepError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        where = f"{error.filename}: {os.strerror(error.errno)}" if error.filename else error
+        print(f"Error: {where}. Check the path, its permissions and the disk's space; then try again.", file=sys.stderr)
+        sys.exit(1)

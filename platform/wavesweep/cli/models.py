@@ -1,0 +1,69 @@
+"""Commands that use a trained model."""
+
+import json
+from typing import Annotated, Literal
+
+import typer
+
+import wavesweep
+from wavesweep.cli.options import OUT, Json, ModelName, Out, StudyName, TrustCode
+from wavesweep.core.errors import InputError
+
+
+def predict(
+    model: ModelName,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Audio files.")],
+    as_json: Json = False,
+    out: Out = OUT,
+    trust_code: TrustCode = False,
+) -> None:
+    """Label audio files."""
+    predictor = _load(model, out, trust_code)
+    failed = False
+    for file in files:
+        try:
+            prediction = predictor.predict(file)
+        except InputError as error:  # the other files still get their answers
+            typer.echo(f"Error: {error}", err=True)
+            failed = True
+            continue
+        plain = f"{file}\t{prediction.label}\t{prediction.scores[prediction.label]:.3f}"
+        print(json.dumps({"file": file} | prediction.model_dump()) if as_json else plain)
+    raise typer.Exit(2 if failed else 0)
+
+
+def evaluate(
+    model: ModelName,
+    data: Annotated[str, typer.Option(metavar="SOURCE", help="A folder, a CSV file or a built-in name.")],
+    pattern: Annotated[str | None, typer.Option(help="Reads file names, as data.pattern does.")] = None,
+    clips: Annotated[
+        Literal["unseen", "test", "all"],
+        typer.Option(help="Those that neither trained nor chose the model; only those of a given test split; or all."),
+    ] = "unseen",
+    as_json: Json = False,
+    out: Out = OUT,
+    trust_code: TrustCode = False,
+) -> None:
+    """Score a model on labelled recordings."""
+    evaluation = wavesweep.evaluate(_load(model, out, trust_code), data, pattern, clips)
+    from wavesweep.cli.printing import print_evaluation
+
+    if as_json:
+        print(evaluation.model_dump_json())
+    else:
+        print_evaluation(evaluation)
+
+
+def promote(name: StudyName, out: Out = OUT) -> None:
+    """Make a study's winner the champion that is served."""
+    from wavesweep.core.workspace import open_workspace
+    from wavesweep.tracking.registry import promote_winner
+
+    print(f"Version {promote_winner(open_workspace(out), name).version} of {name} is the champion.")
+
+
+def _load(model: str, out: str, trust_code: bool) -> "wavesweep.Predictor":
+    predictor = wavesweep.load_model(model, out, trust_code)
+    if predictor.manifest.origin.get("synthetic"):
+        typer.echo("This model was trained on the synthetic demo data.", err=True)
+    return predictor

@@ -1,0 +1,31 @@
+"""`report.html`: one file that needs nothing else."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from wavesweep.core.folder import Folder
+from wavesweep.evaluation.summary import Summary
+from wavesweep.report import tables, wording
+from wavesweep.report.search_plots import search_plots
+from wavesweep.report.winner_plots import winner_plots
+
+REPORT_FILE = "report.html"
+MOST_CLASSES_IN_MATRIX = 60
+
+
+def write_report(summary: Summary, folder: Folder) -> None:
+    templates = Environment(
+        loader=PackageLoader("wavesweep.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    best, classes = summary.best, summary.data.classes
+    assessed = best and (best.test or best.validation_detail)
+    page = templates.get_template("page.html.jinja").render(
+        summary=summary,
+        tables=tables,
+        wording=wording,
+        assessed=assessed,
+        show_matrix=len(classes) <= MOST_CLASSES_IN_MATRIX,
+        left_out=list(dict.fromkeys(reason for trial in summary.trials for reason in trial.left_out)),
+        search_plots=search_plots(summary),
+        winner_plots=winner_plots(best, classes, folder) if best else [],
+    )
+    folder.write(REPORT_FILE, page)

@@ -1,0 +1,160 @@
+"""A study's tables, for the terminal, the report and CSV files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavesweep.core.spreadsheet import to_csv
+from wavesweep.evaluation.assessment import Assessment
+from wavesweep.evaluation.metrics import COSTS
+from wavesweep.evaluation.summary import Spread, Summary
+from wavesweep.evaluation.trial import Params, Trial
+from wavesweep.report.wording import describe_params, short_names, show, spoken
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    number: float | None = None
+    """What a column sorts by, where it holds numbers."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[Entry]]
+    highlighted: int | None = None
+
+
+def entry(value: object) -> Entry:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return Entry("" if value is None else show(value), float(value) if is_number else None)  # type: ignore[arg-type]
+
+
+def percent(value: float | None) -> Entry:
+    return Entry("" if value is None else f"{value:.1%}", value)
+
+
+def spread(values: Spread | None) -> Entry:
+    return Entry(str(values or ""), values.mean if values else None)
+
+
+def leaderboard(summary: Summary, with_notes: bool = True) -> Table:
+    """The winner first, then the other trials by their scores in the search."""
+    winner = summary.best.trial if summary.best else None
+    confirmed = {
+        each.trial: each.scores for each in summary.finalists if each.seeds[0] != summary.trials[each.trial].seed
+    }
+    costs = [cost for cost in COSTS if cost == "parameters" or cost in (*summary.objectives, *summary.limits)]
+    header = ["trial", spoken(summary.score), *["new seeds"] * bool(confirmed), *short_names(summary.searched).values()]
+    header += [*map(spoken, costs), "epochs", *["seconds", "status"] * with_notes]
+    rows = []
+    for number in sorted(summary.ranking, key=lambda number: number != winner):
+        trial = summary.trials[number]
+        row = [Entry(str(number), number), percent(trial.metrics.get(summary.score))]
+        row += [spread(Spread.of(confirmed.get(number, [])))] * bool(confirmed)
+        row += [entry(trial.params.get(path)) for path in summary.searched]
+        row += [*(entry(trial.metrics.get(cost)) for cost in costs), entry(trial.epochs)]
+        rows.append(row + [entry(trial.seconds), Entry(_note(summary, trial))] * with_notes)
+    return Table(header, rows, None if winner is None else 0)
+
+
+def _note(summary: Summary, trial: Trial) -> str:
+    over = [cost for cost, bound in summary.limits.items() if trial.metrics.get(cost, 0) > bound]
+    notes = [f"failed: {trial.error}" if trial.error else trial.reason or trial.status]
+    notes += [f"over the limit on {spoken(cost)}" for cost in over if not trial.reason]
+    notes += ["on the Pareto front"] * (trial.id in summary.pareto)
+    return ", ".join(notes + [f"test fold {trial.test_fold}"] * bool(summary.data.test_folds))
+
+
+def finalists(summary: Summary) -> Table:
+    rows = []
+    for each in summary.finalists:
+        gap, text = each.behind_winner, f"failed on a new seed: {each.error}" if each.error else "wins"
+        if gap:
+            low, high = (100 * end for end in gap.interval)
+            judged = "a clear difference" if gap.is_clear else "cannot be told apart"
+            text = f"{100 * gap.mean:.1f} ({low:.1f} to {high:.1f}): {judged}"
+        settings = describe_params(summary.trials[each.trial].params, summary.searched)
+        fold = [entry(each.test_fold)] * bool(summary.data.test_folds)
+        rows.append([entry(each.trial), *fold, spread(Spread.of(each.scores)), Entry(text), Entry(settings)])
+    header = ["trial", *["test fold"] * bool(summary.data.test_folds), spoken(summary.score)]
+    return Table([*header, "points behind the winner (95% interval)", "settings"], rows)
+
+
+def grid_paths(grid: list[Params]) -> list[str]:
+    return list(dict.fromkeys(path for cell in grid for path in cell))
+
+
+def grid_tables(summary: Summary) -> dict[str, Table]:
+    """For each grid, how the trials with each of its values did."""
+    tables = {}
+    for path in grid_paths(summary.grid):
+        groups: dict[str, list[Trial]] = {show(cell[path]): [] for cell in summary.grid if path in cell}
+        for trial in (each for each in summary.trials if path in summary.grid[each.cell]):
+            groups[show(summary.grid[trial.cell][path])].append(trial)
+        rows = []
+        for value, trials in groups.items():
+            scores = [trial.metrics[summary.score] for trial in trials if trial.status == "complete"]
+            counts = [entry(len(trials)), entry(len(scores))]
+            rows.append([Entry(value), percent(max(scores, default=None)), spread(Spread.of(scores)), *counts])
+        tables[path] = Table([short_names([path])[path], "best", "mean ± deviation", "trials", "complete"], rows)
+    return tables
+
+
+def cells(summary: Summary) -> Table:
+    names = short_names(grid_paths(summary.grid))
+    rows = [
+        [
+            *(entry(each.cell.get(path)) for path in names),
+            spread(each.validation),
+            spread(each.test),
+            entry(len(each.validation.values) if each.validation else 0),
+            Entry(", ".join(map(str, each.trials))),
+        ]
+        for each in summary.cells
+    ]
+    return Table([*names.values(), "validation", "test", "seeds", "best trial"], rows)
+
+
+def per_class(assessment: Assessment, classes: list[str]) -> Table:
+    counts = np.array(assessment.confusion)
+    rows = []
+    for label, right, true, named in zip(classes, counts.diagonal(), counts.sum(1), counts.sum(0), strict=True):
+        shares = [(right, true), (right, named), (2 * right, true + named)]
+        scores = [percent(float(part / whole) if whole else None) for part, whole in shares]
+        rows.append([Entry(label), *scores, entry(int(true))])
+    return Table(["class", "recall", "precision", "F1", "clips"], rows)
+
+
+def trials_csv(summary: Summary) -> str:
+    fields = ["id", "status", "seed", "test_fold", "epochs", "best_epoch", "seconds"]
+    metrics = list(dict.fromkeys(name for trial in summary.trials for name in trial.metrics))
+    paths = list(dict.fromkeys([*summary.searched, *(path for trial in summary.trials for path in trial.params)]))
+    rows = (
+        [
+            *(getattr(trial, field) for field in fields),
+            *map(trial.metrics.get, metrics),
+            *map(trial.params.get, paths),
+            trial.error,
+            trial.reason,
+        ]
+        for trial in summary.trials
+    )
+    return to_csv([*fields, *metrics, *paths, "error", "reason"], rows)
+
+
+def cells_csv(summary: Summary) -> str:
+    paths = grid_paths(summary.grid)
+    rows = (
+        [
+            *map(each.cell.get, paths),
+            summary.score,
+            *(getattr(side, part, None) for side in (each.validation, each.test) for part in ("mean", "deviation")),
+            len(each.validation.values) if each.validation else 0,
+            " ".join(map(str, each.trials)),
+        ]
+        for each in summary.cells
+    )
+    results = ["validation_mean", "validation_deviation", "test_mean", "test_deviation", "seeds", "trials"]
+    return to_csv([*paths, "score", *results], rows)

@@ -1,0 +1,129 @@
+"""A study's findings in plain words. The terminal and the report say the same."""
+
+import json
+from collections.abc import Iterable
+
+from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Best, DataSummary, Summary
+from wavesweep.evaluation.trial import Params
+
+SKIPPED_NAMED = 3
+
+
+def spoken(metric: str) -> str:
+    return metric.replace("_ms", " (ms)").replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def show(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each path's last part, where that says enough."""
+    last = {path: path.removesuffix(".kind").rpartition(".")[2] for path in paths}
+    return {path: name if list(last.values()).count(name) == 1 else path for path, name in last.items()}
+
+
+def describe_params(params: Params, paths: Iterable[str]) -> str:
+    return ", ".join(f"{name}={show(params[path])}" for path, name in short_names(paths).items() if path in params)
+
+
+def data_sentences(data: DataSummary) -> list[str]:
+    total = data.train + data.validation + data.test
+    split = f"{data.train:,} train, {data.validation:,} validate and {data.test:,} test"
+    if data.folds:
+        split = f"{data.train + data.validation:,} are cross-validated in {data.folds} folds and {data.test:,} test"
+    if data.test_folds:
+        split = f"each is tested once, in {data.test_folds} test folds. In the first, {split}"
+    sentences = [
+        f"{data.source}: {counted(total, 'recording')} of {len(data.classes)} classes, read as {data.seconds:g}-second "
+        f"windows at {data.sample_rate:,} Hz; {split}."
+    ]
+    if data.synthetic:
+        sentences.append(SYNTHETIC_NOTICE)
+    if not data.speakers:
+        sentences.append(
+            "The data names no speakers or groups, so one voice may be on both sides of a split, and scores may not "
+            "hold for new people."
+        )
+    if data.speakers_on_two_sides:
+        sentences.append(
+            f"The given split has {counted(data.speakers_on_two_sides, 'speaker')} on more than one side, so scores "
+            "may not hold for new people."
+        )
+    sentences += [f"Skipped {each.file}: {each.reason}" for each in data.skipped[:SKIPPED_NAMED]]
+    if len(data.skipped) > SKIPPED_NAMED:
+        sentences.append(f"summary.json lists all {len(data.skipped):,} skipped files.")
+    return sentences
+
+
+def verdict(summary: Summary) -> list[str]:
+    """The first sentence is the headline."""
+    best = summary.best
+    if best is None:
+        errors = [trial.error for trial in summary.trials if trial.error]
+        if errors and not any(trial.has_model for trial in summary.trials):
+            return ["There is no winner: every trial failed.", f"The first error: {errors[0]}"]
+        return ["There is no winner: no trial that may win finished within the limits."]
+    name = describe_params(best.params, dict.fromkeys(["encoder.kind", "classifier.kind", *summary.searched]))
+    judged = best.test or best.validation_detail
+    sentences = [f"Trial {best.trial} wins, with {name}."]
+    if not judged.better_than_chance:
+        sentences.insert(0, "The winner is no better than chance, as far as this data can show.")
+    if best.test and summary.data.test_folds:
+        sentences.append(
+            f"Pooled over {summary.data.test_folds} test folds, each with its own selection, this search scores "
+            f"{best.test}. The saved model is refitted on all the data."
+        )
+    elif best.test:
+        sentences.append(f"On test data it scores {best.test}.")
+    sentences += [_validation_sentence(summary, best), *_comparison(summary, best)]
+    reads = {0: "has not read its test data", 1: "has read its test data once"}
+    sentences.append(
+        f"This study {reads.get(summary.test_reads, f'has read its test data {summary.test_reads} times')}."
+    )
+    if summary.test_reads > 1:
+        sentences[-1] += " If an earlier test score guided a later run, this one is optimistic."
+    if summary.trials[best.trial].status == "pruned":
+        sentences.append("Time ran out before any trial finished. Raise search.minutes for a fully trained model.")
+    return sentences + [SYNTHETIC_NOTICE] * summary.data.synthetic
+
+
+def _validation_sentence(summary: Summary, best: Best) -> str:
+    value = f"Its validation {spoken(summary.score)} is {best.validation[summary.score]:.1%}"
+    short = " Time allowed no more seeds." if 0 < best.confirmed_seeds < summary.seeds_asked else ""
+    if best.confirmed_seeds:
+        searched = summary.trials[best.trial].metrics[summary.score]
+        return (
+            f"{value}, the mean of {counted(best.confirmed_seeds, 'new seed')} ({searched:.1%} in the search).{short}"
+        )
+    if len(summary.trials) == 1:
+        return f"{value}, from one seed."
+    cause = "Confirmation could not be finished" if summary.seeds_asked else "It was not confirmed on new seeds"
+    return f"{value}. {cause}, so that is the luckiest of {counted(len(summary.trials), 'trial')}, and likely too high."
+
+
+def _comparison(summary: Summary, best: Best) -> list[str]:
+    fold = summary.trials[best.trial].test_fold
+    others = [each for each in summary.finalists if each.test_fold == fold and each.trial != best.trial]
+    gaps = {each.trial: each.behind_winner for each in others if each.behind_winner}
+    groups = {
+        "It cannot be told apart from {}.": [trial for trial, gap in gaps.items() if not gap.is_clear],
+        "It scores clearly above {}.": [trial for trial, gap in gaps.items() if gap.is_clear and gap.mean > 0],
+        f"It wins on {spoken(summary.objectives[0])}, and scores clearly below {{}}.": [
+            trial for trial, gap in gaps.items() if gap.is_clear and gap.mean < 0
+        ],
+        "Training failed on a new seed for {}.": [each.trial for each in others if each.error],
+    }
+    return [
+        sentence.format(f"trial{'s' * (len(trials) > 1)} {', '.join(map(str, trials))}")
+        for sentence, trials in groups.items()
+        if trials
+    ]

@@ -1,0 +1,57 @@
+"""Reach a workspace's MLflow store. MLflow is imported only from here on, after it is told to contact nothing."""
+
+import logging
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wavesweep.core.folder import Folder
+from wavesweep.core.local import lock
+from wavesweep.core.sqlite import sqlite_url
+from wavesweep.core.workspace import lock_file
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+DATABASE_FILE = "mlflow.db"
+SWITCHES = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",  # a price list that it would fetch from GitHub
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+}
+
+
+def tracking_uri(workspace: Folder) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or sqlite_url(Path(workspace.locate(DATABASE_FILE)))
+
+
+def has_store(workspace: Folder) -> bool:
+    return bool(os.environ.get("MLFLOW_TRACKING_URI")) or workspace.exists(DATABASE_FILE)
+
+
+def connect(workspace: Folder) -> "MlflowClient":
+    for name, value in SWITCHES.items():
+        os.environ.setdefault(name, value)
+    from mlflow import MlflowClient
+
+    logging.getLogger("alembic").setLevel(logging.ERROR)
+    if not has_store(workspace):
+        with lock(lock_file(workspace, "mlflow")):
+            if not has_store(workspace):
+                workspace.write(DATABASE_FILE, _empty_database())
+    return MlflowClient(tracking_uri(workspace), tracking_uri(workspace))
+
+
+def _empty_database() -> bytes:
+    """Made aside, since a kill during MLflow's migrations would leave a database that it cannot open."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    from wavesweep.tracking.artifacts import artifact_uri
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, DATABASE_FILE)
+        SqlAlchemyStore(sqlite_url(path), artifact_uri("")).engine.dispose()
+        return path.read_bytes()
