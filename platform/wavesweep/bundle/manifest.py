@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
@@ -18,8 +18,8 @@ class Manifest(ModelSpec, frozen=True):
     encoder_hash: str
     """Covers the encoder's settings, code, input format and weights. A code fits only a model with the same."""
     code_shape: tuple[int, ...]
-    plugins: list[Plugin] = []
-    origin: dict[str, Any] = {}
+    plugins: list[Plugin] = Field(default_factory=list)
+    origin: dict[str, Any] = Field(default_factory=dict)
     """The study, trial, seed and data that it came from."""
 
     @classmethod

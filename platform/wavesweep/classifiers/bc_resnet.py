@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from wavesweep.classifiers.shapes import WidthConfig, along_time, image_channels, scaled
+from wavesweep.classifiers.shapes import DepthwiseAlongTime, WidthConfig, along_time, image_channels, mean_over, scaled
 from wavesweep.core.classifier import Classifier
 from wavesweep.core.registry import register_classifier
 
@@ -21,7 +21,16 @@ class SubSpectralNorm(nn.Module):
         self.norm = nn.BatchNorm2d(channels * self.parts)
 
     def forward(self, hidden: Tensor) -> Tensor:
-        return self.norm(hidden.unflatten(2, (self.parts, -1)).flatten(1, 2)).reshape(hidden.shape)
+        # Channels stay last in memory throughout, since every step that mixes two layouts is several times slower.
+        stacked = hidden.permute(0, 2, 3, 1).unflatten(1, (self.parts, -1)).permute(0, 2, 3, 1, 4).flatten(3)
+        normalised = self.norm(stacked.contiguous().permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return (
+            normalised.unflatten(3, (self.parts, -1))
+            .permute(0, 3, 1, 2, 4)
+            .flatten(1, 2)
+            .contiguous()
+            .permute(0, 3, 1, 2)
+        )
 
 
 def pointwise(inputs: int, outputs: int) -> nn.Sequential:
@@ -38,7 +47,7 @@ class Block(nn.Module):
             SubSpectralNorm(channels, bands),
         )
         self.over_time = nn.Sequential(
-            along_time(channels, channels, 3, dilation=dilation, groups=channels),
+            DepthwiseAlongTime(channels, 3, dilation),
             nn.BatchNorm2d(channels),
             nn.SiLU(),
             along_time(channels, channels, 1),
@@ -47,7 +56,7 @@ class Block(nn.Module):
 
     def forward(self, hidden: Tensor) -> Tensor:
         spectral = self.over_frequency(hidden)
-        total = spectral + self.over_time(spectral.mean(2, keepdim=True))
+        total = spectral + self.over_time(mean_over(spectral, (2,)))
         return (total + hidden if self.keeps_shape else total).relu_()
 
 
@@ -73,4 +82,4 @@ class BcResNet(Classifier):
         self.head = nn.Linear(4 * base, classes)
 
     def forward(self, code: Tensor) -> Tensor:
-        return self.head(self.body(code).mean((2, 3)))
+        return self.head(mean_over(self.body(code), (2, 3)).flatten(1))

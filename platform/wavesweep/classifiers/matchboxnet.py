@@ -3,7 +3,14 @@
 from pydantic import Field
 from torch import Tensor, nn
 
-from wavesweep.classifiers.shapes import WidthConfig, along_time, as_sequence, scaled, sequence_channels
+from wavesweep.classifiers.shapes import (
+    DepthwiseAlongTime,
+    WidthConfig,
+    along_time,
+    as_sequence,
+    scaled,
+    sequence_channels,
+)
 from wavesweep.core.classifier import Classifier
 from wavesweep.core.registry import register_classifier
 
@@ -17,7 +24,7 @@ class MatchboxNetConfig(WidthConfig):
 
 
 def unit(inputs: int, outputs: int, kernel: int, dilation: int = 1) -> list[nn.Module]:
-    depthwise = along_time(inputs, inputs, kernel, dilation=dilation, groups=inputs)
+    depthwise = DepthwiseAlongTime(inputs, kernel, dilation)
     return [depthwise, along_time(inputs, outputs, 1), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
 
 

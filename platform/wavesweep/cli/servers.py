@@ -43,5 +43,6 @@ def ui(out: Out = OUT, port: Port = 5000) -> None:
     if not has_store(workspace):
         raise InputError(f"{workspace}: holds no runs yet. Run a study first, or give --out.")
     require_free_port("127.0.0.1", port)
-    print(f"MLflow is starting at http://127.0.0.1:{port} (Ctrl-C stops it).", flush=True)
+    address = f"http://127.0.0.1:{port}/#/experiments?workflowType=machine_learning"
+    print(f"MLflow is starting at {address} (Ctrl-C stops it).", flush=True)
     become_mlflow_server(workspace, port)

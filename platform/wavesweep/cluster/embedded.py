@@ -22,6 +22,7 @@ SWITCHES = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # where Ray would report that reporting is off
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working directory
+    "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "55",  # at its default of 5, a busy machine's proxy is killed as it starts
     # By default glibc hands each large tensor's pages back to the kernel, and faults them in again at every step.
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),

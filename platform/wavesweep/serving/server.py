@@ -34,6 +34,7 @@ def serve_forever(bundles: Mapping[str, tuple[int, Folder]], host: str, port: in
 
     with embedded_ray(Machine.here()):
         from ray import serve
+        from ray.exceptions import RayError
 
         from wavesweep.serving.gateway import Gateway, Served
         from wavesweep.serving.halves import ClassifierHalf, EncoderHalf
@@ -53,7 +54,7 @@ def serve_forever(bundles: Mapping[str, tuple[int, Folder]], host: str, port: in
         try:
             serve.start(http_options={"host": host, "port": port}, logging_config={"enable_access_log": False})
             serve.run(gateway.bind(models, token), name="wavesweep")
-        except RuntimeError as error:
+        except (RuntimeError, TimeoutError, RayError) as error:
             raise RunError(f"The models could not be started: {describe(error)}") from error
 
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

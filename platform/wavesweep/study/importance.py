@@ -23,10 +23,10 @@ def importance(space: Space, trials: list[Trial], score: Score) -> dict[str, flo
     }
     if len(space.candidates) > 1:
         shared[CANDIDATE] = Options("choice", [each.name for each in space.candidates])
-    distributions: dict[str, BaseDistribution] = {
-        path: distribution(each) for path, each in shared.items() if each.size > 1
-    }
     scored = [trial for trial in trials if score in trial.metrics]
+    # PED-ANOVA would credit a setting that every trial happens to share.
+    varied = [path for path in shared if len({label(trial.params[path]) for trial in scored}) > 1]
+    distributions: dict[str, BaseDistribution] = {path: distribution(shared[path]) for path in varied}
     if len(scored) < ENOUGH_TRIALS or not distributions or len({trial.metrics[score] for trial in scored}) < 2:
         return {}
     study = optuna.create_study(direction="maximize")

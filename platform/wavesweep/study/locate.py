@@ -33,7 +33,7 @@ def _find(study: str | Path) -> Path:
         return path
     if str(study) not in (shipped := ready_made()):
         raise InputError(
-            f"{study}: no such study file. Give a YAML file, or a ready-made study's name. {suggest(path.stem, shipped)}"
+            f"{study}: no such study file. Give a YAML file or a ready-made one's name. {suggest(path.stem, shipped)}"
         )
     return shipped[str(study)]
 

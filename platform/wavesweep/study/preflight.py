@@ -52,7 +52,7 @@ def preflight(definition: Definition) -> Preflight:
     if len(left_out) == len(cells):
         raise definition.document.error(
             ("search", "limits") if "over the limit" in left_out[0][1] else (),
-            f"no configuration that was drawn can be used. For one: {left_out[0][1]} Change the settings or the limits.",
+            f"no configuration that was drawn can be used. For one: {left_out[0][1]} Change settings or limits.",
         )
     selections, confirm = len(problem.partitions), file.confirm
     trials = definition.trials_per_cell * len(cells)

@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+import warnings
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -37,6 +38,7 @@ def log_bundle(client: MlflowClient, experiment_id: str, run_id: str, bundle: Fo
     params = {name: str(value) for name, value in manifest.origin.items()}
     logged = client.create_logged_model(experiment_id, MODEL_NAME, run_id, {**tags, BUNDLE_TAG: digest}, params)
     with tempfile.TemporaryDirectory() as folder:
+        warnings.filterwarnings("ignore", ".*An input example was not provided")  # it would be a second of samples
         mlflow.pyfunc.save_model(
             folder,
             loader_module="wavesweep.tracking.pyfunc",

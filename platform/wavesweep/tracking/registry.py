@@ -47,7 +47,8 @@ def promote_winner(workspace: Folder, name: str) -> Champion:
         if not client.search_registered_models(named):
             client.create_registered_model(name)
         client.set_registered_model_tag(name, OURS_TAG, "true")
-        source = f"models:/{model_id}"
+        # Not a models:/ URI, which MLflow would look up in its global store instead of this one.
+        source = client.get_logged_model(str(model_id)).artifact_location
         same = [version for version in client.search_model_versions(named) if version.source == source]
         version = same[0] if same else client.create_model_version(name, source, runs.parent_id, model_id=model_id)
         client.set_registered_model_alias(name, ALIAS, version.version)

@@ -1,4 +1,4 @@
-"""A study's runs in MLflow: one parent, and exactly one for each trial. Writing the same thing twice changes nothing."""
+"""A study's runs in MLflow: one parent, and exactly one for each trial. Writing a thing twice changes nothing."""
 
 import json
 import math
