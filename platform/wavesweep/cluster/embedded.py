@@ -80,8 +80,8 @@ def _start(machine: Machine, scratch: Path) -> None:
 
     # These three read the environment only once, which may have been before the switches were set.
     ray_constants.ENABLE_RAY_CLUSTER = False
-    _raylet.Config.initialize("")
-    _raylet.AuthenticationTokenLoader.instance().reset_cache()
+    _raylet.Config.initialize("")  # type: ignore[attr-defined]
+    _raylet.AuthenticationTokenLoader.instance().reset_cache()  # type: ignore[attr-defined]
 
     # Ray's dashboard process asks cloud metadata addresses where it runs, unless this file is in its home folder.
     (scratch / "ray_bootstrap_config.yaml").write_text("{}")

@@ -49,7 +49,7 @@ def load_dataset(settings: DataSettings, listing: Listing | None = None) -> Data
         lengths=lengths[kept],
         steps=np.array([rows[index].step for index in kept], np.float32),
         skipped=skipped,
-        background=listing.background and load_dataset(chosen, listing.background),
+        background=load_dataset(chosen, listing.background) if listing.background else None,
     )
 
 

@@ -5,12 +5,13 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREY = "#2563a8", "#d9650d", "#a9b1ba"
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # a label may hold dollar signs
     "svg.fonttype": "none",  # so that the browser's fonts show every script
     "svg.hashsalt": "wavesweep",

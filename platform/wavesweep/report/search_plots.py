@@ -67,7 +67,7 @@ def _pareto(summary: Summary, scored: list[Trial], winner: Trial, other: str) ->
         axes = _score_axes(figure, summary, spoken(other))
         points = {t.id: (t.metrics[other], t.metrics[summary.score]) for t in scored if other in t.metrics}
         front = sorted(points[number] for number in summary.pareto if number in points)
-        axes.scatter(*np.transpose(list(points.values())).reshape(2, -1), s=16, color=GREY, label="a trial")
+        axes.plot(*np.transpose(list(points.values())).reshape(2, -1), ".", markersize=8, color=GREY, label="a trial")
         if front:
             joined = "-" if len(summary.objectives) == 2 and other in COSTS else ""
             axes.plot(*np.transpose(front), f"o{joined}", drawstyle="steps-post", color=BLUE, label="Pareto front")

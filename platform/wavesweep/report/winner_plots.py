@@ -1,5 +1,7 @@
 """Plots of how the winner sees a sound."""
 
+from typing import Literal
+
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -48,8 +50,8 @@ def _codes(codes: np.ndarray, labels: list[str], is_curve: bool) -> Plot:
                 continue
             layers = code.reshape(-1, *code.shape[-2:])
             image = layers[0] if len(layers) == 1 else np.sqrt(np.square(layers).mean(0))
-            origin, aspect = ("upper", "equal") if is_curve else ("lower", "auto")
-            axes.imshow(image, origin=origin, aspect=aspect, cmap="magma", interpolation="nearest")
+            origin: Literal["upper", "lower"] = "upper" if is_curve else "lower"
+            axes.imshow(image, origin=origin, aspect=1 if is_curve else "auto", cmap="magma", interpolation="nearest")
             axes.set_axis_off()
 
     several = " Each pixel shows the root mean square of its channels." if codes.ndim > 3 and codes.shape[1] > 1 else ""

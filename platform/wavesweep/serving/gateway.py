@@ -122,7 +122,6 @@ def build_api(models: dict[str, Served], token: str | None) -> FastAPI:
     return api
 
 
-@serve.deployment
 @serve.ingress()
 class Gateway:
     def __init__(self, models: dict[str, Served], token: str | None) -> None:

@@ -1,7 +1,6 @@
 """The two deployments of a model. Only a code passes from one to the other."""
 
 import numpy as np
-from ray import serve
 
 from wavesweep.bundle.prediction import Prediction
 from wavesweep.core.errors import InputError
@@ -23,7 +22,6 @@ class _Half:
         self.predictor.predict(np.zeros(self.predictor.manifest.samples))  # the first call is slow
 
 
-@serve.deployment
 class EncoderHalf(_Half):
     def __call__(self, content: bytes) -> np.ndarray | InputError:
         from wavesweep.audio.decode import decode
@@ -34,7 +32,6 @@ class EncoderHalf(_Half):
             return error
 
 
-@serve.deployment
 class ClassifierHalf(_Half):
     def __call__(self, code: np.ndarray) -> Prediction | InputError:
         try:

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Mapping
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from wavesweep.bundle.manifest import Manifest
 from wavesweep.bundle.store import load_bundle
@@ -40,17 +40,17 @@ def serve_forever(bundles: Mapping[str, tuple[int, Folder]], host: str, port: in
         from wavesweep.serving.halves import ClassifierHalf, EncoderHalf
 
         logging.getLogger("ray.serve").disabled = True
-        options = REPLICA | {"max_queued_requests": MAX_QUEUED_REQUESTS}
+        options: dict[str, Any] = REPLICA | {"max_queued_requests": MAX_QUEUED_REQUESTS}
         models = {
             name: Served(
                 version,
                 manifests[name],
-                EncoderHalf.options(name=f"{name}-encoder", **options).bind(folder),
-                ClassifierHalf.options(name=f"{name}-classifier", **options).bind(folder),
+                serve.deployment(EncoderHalf, name=f"{name}-encoder", **options).bind(folder),
+                serve.deployment(ClassifierHalf, name=f"{name}-classifier", **options).bind(folder),
             )
             for name, (version, folder) in bundles.items()
         }
-        gateway = Gateway.options(max_ongoing_requests=2 * MAX_QUEUED_REQUESTS, **options)
+        gateway = serve.deployment(Gateway, max_ongoing_requests=2 * MAX_QUEUED_REQUESTS, **options)
         try:
             serve.start(http_options={"host": host, "port": port}, logging_config={"enable_access_log": False})
             serve.run(gateway.bind(models, token), name="wavesweep")

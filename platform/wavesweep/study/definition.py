@@ -35,7 +35,7 @@ class Definition:
 
     def portable(self, name: str, plugin_paths: list[str]) -> dict[str, Any]:
         """The file's values with every override applied, for a copy that is kept elsewhere."""
-        values = copy.deepcopy(self.document.values) | {"name": name}
+        values: dict[str, Any] = copy.deepcopy(self.document.values) | {"name": name}
         values["data"] |= {key: str(Path(path).absolute()) for key, path in _data_paths(self.file.data).items()}
         return values | ({"plugins": plugin_paths} if plugin_paths else {})
 

@@ -4,6 +4,7 @@ import json
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from wavesweep.evaluation.metrics import SCORES
@@ -13,8 +14,8 @@ from wavesweep.study.space import CANDIDATE, Candidate, Cell, Dimension, Options
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
-def directions(objectives: list[str]) -> list[str]:
-    return ["maximize" if objective in SCORES else "minimize" for objective in objectives]
+def directions(objectives: list[str]) -> list[StudyDirection]:
+    return [StudyDirection.MAXIMIZE if objective in SCORES else StudyDirection.MINIMIZE for objective in objectives]
 
 
 def optuna_name(candidate: Candidate, path: str) -> str:

@@ -63,8 +63,8 @@ class Problem:
         goal = Goal(score, objectives, limits, definition.space.largest_train_size)
 
         available = min(len(fold.train) for partition in partitions for fold in partition.folds)
-        for size in {cell.values.get(TRAIN_SIZE, goal.train_size) for cell in definition.space.cells} - {None}:
-            if not len(dataset.classes) <= size <= available:
+        for size in {cell.values.get(TRAIN_SIZE, goal.train_size) for cell in definition.space.cells}:
+            if size is not None and not len(dataset.classes) <= size <= available:
                 raise definition.document.error(
                     ("data", "train_size"),
                     f"{size} is not possible. Choose from {len(dataset.classes)} (one a class) to {available} (all).",

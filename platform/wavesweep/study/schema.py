@@ -12,7 +12,7 @@ Schema = dict[str, Any]
 
 
 def study_schema() -> Schema:
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | StudyFile.model_json_schema()
+    schema: Schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | StudyFile.model_json_schema()
     definitions = schema["$defs"]
     definitions["training"] = _closed(_searchable_settings(TrainingSettings))
     for section, registry in REGISTRIES.items():

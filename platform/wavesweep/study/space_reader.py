@@ -26,7 +26,8 @@ Written = dict[str, tuple[Key, Any]]
 def read_space(document: Document, file: StudyFile, train_size: int | Options | None) -> Space:
     if file.candidates is not None and (len(file.candidates) != 1 or not any(file.candidates.values())):
         raise document.error(("candidates",), "needs either choice or grid, with at least one named candidate in it.")
-    form, named = next(iter(file.candidates.items())) if file.candidates else ("choice", {None: {}})
+    alternatives: dict[Any, Any] = file.candidates or {"choice": {None: {}}}
+    ((form, named),) = alternatives.items()
     sizes = {} if train_size is None else {TRAIN_SIZE: train_size}
     candidates = [
         Candidate(name, _read_candidate(document, file, ("candidates", form, str(name)), own) | sizes)
@@ -49,9 +50,9 @@ def _read_candidate(document: Document, file: StudyFile, key: Key, own: dict[str
             raise document.error((*key, name), f"no such section. {suggest(name, SECTIONS)}")
         if not isinstance(section, dict):
             raise document.error((*key, name), "should be a group of KEY: VALUE settings.")
-    settings = {}
+    settings: dict[str, Any] = {}
     for section in SECTIONS:
-        layers = [((section,), getattr(file, section) or {})]
+        layers: list[tuple[Key, Any]] = [((section,), getattr(file, section) or {})]
         if section in own:
             layers = [*layers[: section == "training"], ((*key, section), own[section])]
         written = {name: (place, value) for place, values in layers for name, value in values.items()}

@@ -94,8 +94,7 @@ class _JobScheduler(FIFOScheduler):
 
 def _cause(trial: TuneTrial) -> str:
     error = trial.get_pickled_error()
-    text = (trial.get_error() or "").lower() if error is None else str(error).lower()
-    if isinstance(error, ray.exceptions.OutOfMemoryError) or "low on memory" in text:
+    if isinstance(error, ray.exceptions.OutOfMemoryError) or "low on memory" in str(error or trial.get_error()):
         return "the machine ran out of memory. Lower the batch size, the model's size or search.workers."
     if isinstance(error, ray.exceptions.RayTaskError):
         return describe(error.cause)

@@ -3,11 +3,12 @@
 import logging
 import os
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wavesweep.core.folder import Folder
-from wavesweep.core.local import lock
+from wavesweep.core.local import cache_folder, lock
 from wavesweep.core.sqlite import sqlite_url
 from wavesweep.core.workspace import lock_file
 
@@ -51,7 +52,9 @@ def _empty_database() -> bytes:
 
     from wavesweep.tracking.artifacts import artifact_uri
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, DATABASE_FILE)
-        SqlAlchemyStore(sqlite_url(path), artifact_uri("")).engine.dispose()
-        return path.read_bytes()
+    cache, name = Folder.local(cache_folder("mlflow")), f"empty-{version('mlflow')}.db"
+    if not cache.exists(name):  # the migrations take seconds
+        with tempfile.TemporaryDirectory() as folder:
+            SqlAlchemyStore(sqlite_url(Path(folder, name)), artifact_uri("")).engine.dispose()
+            cache.write(name, Path(folder, name).read_bytes())
+    return cache.read(name)

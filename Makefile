@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .uv/bin/uv
+
+.PHONY: setup study test test-long lint constraints
+
+setup: .venv/ready
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+# Bytecode is compiled now, or every start of a worker could compile torch again.
+.venv/ready: pyproject.toml constraints.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt --editable '.[dev]'
+	touch $@
+
+study: setup
+	$(BIN)/python -m platform.study studies/sfc_curves.yaml $(ARGS)
+
+test: setup
+	$(BIN)/pytest -m 'not long' $(ARGS)
+
+test-long: setup
+	$(BIN)/pytest -m long $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+constraints: | $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		--output-file constraints.txt pyproject.toml

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers import RATE, write_tones, write_wav
+from wavesweep.core.spec import ModelSpec
+from wavesweep.data.load import load_dataset
+from wavesweep.data.settings import DataSettings
+from wavesweep.data.splits import make_partitions
+from wavesweep.evaluation.scoring import Feed
+from wavesweep.training import augment
+from wavesweep.training.fit import Fit
+from wavesweep.training.optimisers import learning_rate
+from wavesweep.training.settings import TrainingSettings
+
+EVERY_AUGMENTATION = {"mixup": 0.2, "speed": 0.1, "gain_db": 3, "noise": 0.5, "time_masks": 1, "frequency_masks": 1}
+
+
+def start(source, **training):
+    data = DataSettings(source=str(source))
+    dataset = load_dataset(data)
+    spec = ModelSpec(
+        encoder={"kind": "logmel", "bands": 12},
+        classifier={"kind": "tc_resnet", "width": 0.3},
+        classes=dataset.classes,
+        sample_rate=RATE,
+        samples=dataset.window,
+    )
+    settings = TrainingSettings.parse({"epochs": 6, "batch_size": 8} | training)
+    folds = make_partitions(dataset, data)[0].folds
+    return Fit(spec, settings, Feed(dataset, torch.device("cpu")), folds, 0, "accuracy")
+
+
+def train(fit):
+    while not fit.is_done:
+        fit.run_epoch()
+    return fit
+
+
+@pytest.mark.parametrize(
+    "training",
+    [
+        EVERY_AUGMENTATION,
+        {"optimizer": "sgd", "momentum": 0.9, "learning_rate": 0.05, "schedule": "cosine"},
+        {"optimizer": "sgd", "learning_rate": 0.1, "schedule": "constant"},
+        {"precision": "bfloat16"},
+    ],
+)
+def test_training_learns_and_a_checkpoint_continues_it_exactly(tones, training):
+    whole, first_half, second_half = (start(tones, **training) for _ in range(3))
+    for _ in range(3):
+        first_half.run_epoch()
+    second_half.restore(first_half.checkpoint())
+
+    assert train(second_half).history == train(whole).history
+    assert np.array_equal(second_half.finish()[1], whole.finish()[1])
+    assert whole.finish()[0]["accuracy"] > 0.9
+
+
+def test_patience_ends_training_and_the_best_epoch_is_kept(hard_tones):
+    fit = train(start(hard_tones, epochs=200, patience=3, schedule="constant", shift=0))
+
+    losses = [row["loss"] for row in fit.history]
+    assert len(losses) == np.argmin(losses) + 1 + 3
+    assert fit.finish()[0]["accuracy"] == max(row["accuracy"] for row in fit.history)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "rates"), [("one_cycle", [0.04, 1, 0.5, 0]), ("cosine", [1, 0.905, 0.345, 0]), ("constant", [1] * 4)]
+)
+def test_schedules(schedule, rates):
+    settings = TrainingSettings(schedule=schedule, learning_rate=1, warmup=0.2)
+    assert [learning_rate(settings, at) for at in (0, 0.2, 0.6, 1)] == pytest.approx(rates, abs=1e-3)
+
+
+def test_shift_moves_each_row_by_its_own_amount_and_fills_with_zeros():
+    torch.manual_seed(0)
+    shifted = augment.shift(torch.arange(1.0, 21).repeat(500, 1), 0.25)
+
+    assert set((11 - shifted[:, 10]).tolist()) == set(range(-5, 6))
+    assert (shifted == 0).sum(1).equal((11 - shifted[:, 10]).abs().long())
+
+
+def test_speed_changes_pitch_within_its_range():
+    torch.manual_seed(0)
+    tone = torch.sin(2 * torch.pi * 100 * torch.arange(1000) / 1000)[None]
+    pitches = [int(torch.fft.rfft(augment.change_speed(tone, 0.2)).abs().argmax()) for _ in range(100)]
+    assert 79 <= min(pitches) < 85 and 115 < max(pitches) <= 121
+
+
+def test_masks_zero_one_bounded_stretch_along_their_axis():
+    torch.manual_seed(0)
+    masked = augment.mask(torch.ones(300, 1, 8, 20), -1, 1, 0.25)
+
+    assert (masked == masked[:, :, :1]).all()
+    assert set((masked[:, 0, 0] == 0).sum(1).tolist()) == set(range(6))
+
+
+def test_mixup_blends_features_and_targets_alike():
+    torch.manual_seed(0)
+    features, targets = augment.mixup(torch.eye(16) * 3, torch.eye(16), 1.0)
+    assert features.allclose(3 * targets) and not targets.equal(torch.eye(16))
+
+
+def test_noise_is_the_datas_own_at_the_asked_ratio(tmp_path):
+    write_tones(tmp_path, speakers=2)
+    write_wav(tmp_path / "_background_noise_" / "hum.wav", 0.5 * np.sin(2 * np.pi * 50 * np.arange(RATE) / RATE))
+    dataset = load_dataset(DataSettings(source=str(tmp_path)))
+    torch.manual_seed(0)
+    clean = torch.ones(400, dataset.window)
+
+    added = augment.Noise(dataset).add(clean, 0.5, 10) - clean
+
+    noisy = added[added.any(1)]
+    ratios = 20 * (clean[0].norm() / noisy.norm(dim=1)).log10()
+    assert "_background_noise_" not in dataset.classes
+    assert 160 < len(noisy) < 240
+    assert 9.99 < ratios.min() < 12 and 38 < ratios.max() < 40.01
+    assert set(torch.fft.rfft(noisy).abs().argmax(1).tolist()) == {5}  # 50 Hz
