@@ -107,7 +107,7 @@ def test_parameter_counts_are_the_papers(kind, settings, shape, classes, paramet
 
 @pytest.mark.parametrize(
     ("kind", "thousands"),
-    [("mobilenet_v3", {0.25: 126, 0.5: 422, 0.75: 908}), ("res8", {1.5: 245, 2: 441, 3: 990}), ("mixnet", {0.5: 913})],
+    [("mobilenet_v3", {0.25: 126, 0.5: 422, 1: 1554}), ("res8", {1.5: 245, 2: 441, 3: 990}), ("mixnet", {0.5: 913})],
 )
 def test_widths_give_the_sizes_of_the_width_study(kind, thousands):
     counts = {w: sum(p.numel() for p in classifier(kind, (1, 128, 128), 35, width=w).parameters()) for w in thousands}

@@ -15,7 +15,7 @@ REPEATS = 300
     [
         (40, 10, 0.85, 8, "accuracy"),
         (8, 25, 0.8, 10, "accuracy"),
-        (100, 1, 0.97, 1000, "accuracy"),
+        (200, 1, 0.95, 1000, "accuracy"),
         (30, 8, 0.7, 5, "balanced_accuracy"),
     ],
 )

@@ -134,9 +134,11 @@ def test_librispeech_script_makes_a_csv_of_the_frequent_words(tmp_path):
         with av.open(chapter / f"{name}.flac", "w") as container:
             stream = container.add_stream("flac", rate=RATE, layout="mono")
             container.mux([packet for frame in [*frames, None] for packet in stream.encode(frame)])
-        line = f'{name} ",THE,CAT,THE,,DOG,DOG," "0.1,0.2,0.3,0.45,0.5,0.7,0.9,1.0"\n'
-        (chapter / f"{speaker}-7.alignment.txt").write_text(line)
-    script = [sys.executable, ROOT / "scripts/librispeech_words.py", tmp_path / "LibriSpeech", tmp_path / "words.csv"]
+        words = [("THE", 0.1, 0.1), ("CAT", 0.2, 0.1), ("THE", 0.3, 0.15), ("DOG", 0.5, 0.2), ("DOG", 0.7, 0.2)]
+        lines = [f"{name} 1 {start} {duration} {word} 1.00\n" for word, start, duration in words]
+        (tmp_path / f"{subset}-selected-1000.txt").write_text("".join(lines))
+    paths = [tmp_path / "LibriSpeech", tmp_path, tmp_path / "words.csv"]
+    script = [sys.executable, ROOT / "scripts/librispeech_words.py", *paths]
 
     subprocess.run([*script, "--occurrences", "2", "3"], check=True)
 

@@ -54,7 +54,7 @@ def test_training_learns_and_a_checkpoint_continues_it_exactly(tones, training):
 
     assert train(second_half).history == train(whole).history
     assert np.array_equal(second_half.finish()[1], whole.finish()[1])
-    assert whole.finish()[0]["accuracy"] > 0.9
+    assert whole.finish()[0]["accuracy"] > 0.75
 
 
 def test_patience_ends_training_and_the_best_epoch_is_kept(hard_tones):

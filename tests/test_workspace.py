@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -110,7 +111,7 @@ def test_a_moved_workspace_still_loads_its_model_and_goes_on(tones, tmp_path):
     assert wavesweep.load_model("tiny", moved).predict(tones / "mid/s00_0.wav").label == "mid"
     (parent,) = (each for each in mlflow_runs(moved) if "wavesweep.trial" not in each.data.tags)
     report = connect(open_workspace(moved)).download_artifacts(parent.info.run_id, "report.html")
-    assert report.startswith(str(moved))
+    assert Path(report).read_bytes() == (moved / "tiny/report.html").read_bytes()
     mlflow.set_tracking_uri(sqlite_url(moved / "mlflow.db"))
     try:
         assert mlflow.pyfunc.load_model("models:/tiny@champion").predict(np.zeros((2, 400))).shape == (2, 3)
@@ -147,7 +148,7 @@ def test_a_deleted_experiment_comes_back_and_a_lost_store_is_filled_in(tones, tm
 
 
 def test_a_score_that_is_undefined_for_one_epoch_does_no_harm(tones, tmp_path):
-    summary = run_inline(tiny_study(tones, classifier={"fault": "undefined_epoch"}), tmp_path)
+    summary = run_inline(tiny_study(tones, classifier={"fault": "undefined_epoch"}, search={"trials": 2}), tmp_path)
 
     assert {trial.status for trial in summary.trials} == {"complete"}
     assert ["accuracy" in row for row in summary.trials[0].history] == [True, False, True, True]

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -129,7 +130,8 @@ class Proposer:
 
     def _optimiser(self, cell: Cell, earlier: Sequence[Trial]) -> optuna.Study:
         seed = derive_seed(self.seed, "tpe", len(earlier))
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, multivariate=True, group=True)
+        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=1, multivariate=True, group=True)
         study = optuna.create_study(directions=directions(self.goal.objectives), sampler=sampler)
         best = self.goal.best_first(self.goal.usable(earlier[:-LATEST_SHOWN]))[:BEST_SHOWN]
         for trial in [*best, *earlier[-LATEST_SHOWN:]]:

@@ -66,6 +66,8 @@ def _read_section(document: Document, section: str, key: Key, written: Written) 
     configs: list[type[Settings]] = [TrainingSettings]
     if registry := REGISTRIES.get(section):
         if "kind" not in written:
+            for name in (each for each in written if suggest(each, ["kind"]).startswith("Did")):
+                raise document.error((*key, name), "no such setting. Did you mean 'kind'?")
             raise document.error((*key, "kind"), f"missing. {suggest('', registry)}")
         read["kind"] = read_setting(document, (*key, "kind"), written.pop("kind")[1], wants_whole=False)
         for kind in (kinds := _extremes(read["kind"])):

@@ -35,6 +35,9 @@ def explain(problem: ErrorDetails, settings: type[BaseModel], document: Document
         message = f"no such setting. {suggest(path[-1], settings.model_fields)}"
     elif problem["type"] == "missing":
         message = "missing. Add it."
+    elif isinstance(given, list) and key[-1:] != ("data",) and key and problem["type"] != "value_error":
+        listed = json.dumps(given)[:80]
+        message = f"{listed} is not allowed: {problem['msg']}. To search several values, write {{choice: {listed}}}."
     elif problem["type"] == "literal_error":
         valid = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         message = f"{given!r} is not allowed. {suggest(given, valid or [problem['ctx']['expected']])}"
