@@ -144,7 +144,7 @@ def test_served_scores_are_the_bundles_and_encode_then_classify_is_predict(
 
 
 def test_each_model_is_two_deployments(http):
-    names = [name.rpartition(":")[2] for name in http.replicas]
+    names = [name.rpartition(":")[2].partition(".")[0].strip() for name in http.replicas]
     assert names == ["Gateway", "curves-classifier", "curves-encoder", "tiny-classifier", "tiny-encoder"]
     assert [model["name"] for model in http.get("/v1/models").json()["models"]] == ["curves", "tiny"]
     assert "/v1/models/{name}/classify" in http.get("/openapi.json").json()["paths"]

@@ -71,7 +71,7 @@ def test_ui_shows_runs_curves_the_model_and_the_report(finished, browser, tmp_pa
     by_trial = {run.data.tags.get("wavesweep.trial"): run.info for run in mlflow_runs(runs, "curves")}
     page, address = browser.new_page(viewport={"width": 1600, "height": 1000}), f"http://127.0.0.1:{port}"
     experiment = f"{address}/#/experiments/{by_trial[None].experiment_id}"
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=40_000)
 
     def is_up():
         with suppress(httpx.TransportError):
@@ -82,7 +82,8 @@ def test_ui_shows_runs_curves_the_model_and_the_report(finished, browser, tmp_pa
         page.goto(f"{experiment}/runs")
         expect(page.get_by_text(re.compile(r"9 matching runs"))).to_be_visible()
         page.goto(f"{experiment}/runs/{by_trial['0'].run_id}/model-metrics")
-        expect(page.get_by_text("validation_accuracy").first).to_be_attached()
+        page.get_by_placeholder("Search metric charts").fill("validation_accuracy")
+        expect(page.get_by_role("heading", name="validation_accuracy")).to_be_visible()
         expect(page.locator(".js-plotly-plot .scatterlayer .js-line").first).to_be_attached()
         page.goto(f"{experiment}/runs/{by_trial[None].run_id}/artifacts")
         expect(page.get_by_text("report.html").first).to_be_visible()

@@ -9,7 +9,7 @@ import typer
 
 from wavesweep.cli import models, servers, studies
 from wavesweep.core.errors import InputError, WavesweepError
-from wavesweep.core.stopping import raise_stopped
+from wavesweep.core.stopping import STOP_SIGNALS, raise_stopped
 
 app = typer.Typer(
     help="Find the best way to encode a signal for classification, see how sure that is, and serve the winner.",
@@ -27,7 +27,8 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    signal.signal(signal.SIGTERM, raise_stopped)
+    for number in STOP_SIGNALS:
+        signal.signal(number, raise_stopped)
     try:
         app(arguments, prog_name="wavesweep")
     except WavesweepError as error:

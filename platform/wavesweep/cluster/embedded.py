@@ -3,17 +3,16 @@
 import logging
 import os
 import secrets
-import shutil
 import site
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 
 from wavesweep.cluster.machine import Machine
-from wavesweep.core.local import lock
+from wavesweep.cluster.reaper import kill, ray_processes, reaper
 from wavesweep.core.stopping import stop_signals_kept
 
 SWITCHES = {
@@ -29,7 +28,6 @@ SWITCHES = {
 }
 OBJECT_STORE_BYTES = 512 * 2**20  # audio is mapped from the cache, so only requests and codes pass through
 LONGEST_TEMPORARY_ROOT = 20  # Ray puts sockets some 85 characters below it, and a socket's path holds 107
-SCRATCH_PREFIX = "wsray-"
 
 
 @contextmanager
@@ -54,23 +52,14 @@ def embedded_ray(machine: Machine) -> Iterator[Path]:
         if ray.is_initialized():
             yield scratch
             return
-        others = set(psutil.Process().children(recursive=True))
-        daemons: set[psutil.Process] = set()
-        try:
+        with reaper(scratch):
             try:
                 _start(machine, scratch)
+                yield scratch
             finally:
-                daemons = set(psutil.Process().children(recursive=True)) - others
-            yield scratch
-        finally:
-            ours = set(daemons)
-            for daemon in daemons:
-                with suppress(psutil.NoSuchProcess):
-                    ours.update(daemon.children(recursive=True))
-            ray.shutdown()
-            for process in ours:  # a worker in the middle of an epoch would outlive Ray by seconds
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+                processes = ray_processes(psutil.Process(), scratch)
+                ray.shutdown()
+                kill(processes)  # a worker in the middle of an epoch would outlive Ray by seconds
 
 
 def _start(machine: Machine, scratch: Path) -> None:
@@ -106,13 +95,5 @@ def _scratch() -> Iterator[Path]:
     root = Path(tempfile.gettempdir())
     if len(bytes(root)) > LONGEST_TEMPORARY_ROOT:
         root = Path("/tmp")
-    # A killed command leaves its folder behind, unlocked.
-    for claim in root.glob(f"{SCRATCH_PREFIX}*/claim"):
-        with suppress(OSError), lock(claim, wait=False):
-            shutil.rmtree(claim.parent)
-    with (
-        tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=root, ignore_cleanup_errors=True) as folder,
-        lock(Path(folder, "claiming")),
-    ):
-        Path(folder, "claiming").rename(Path(folder, "claim"))
+    with tempfile.TemporaryDirectory(prefix="wsray-", dir=root, ignore_cleanup_errors=True) as folder:
         yield Path(folder)

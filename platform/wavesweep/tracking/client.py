@@ -21,7 +21,7 @@ SWITCHES = {
     "MLFLOW_MODEL_CATALOG_URI": "",  # a price list that it would fetch from GitHub
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs a traceback for each error that it also raises
 }
 
 

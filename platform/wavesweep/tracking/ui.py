@@ -7,7 +7,10 @@ from typing import NoReturn
 from wavesweep.core.folder import Folder
 from wavesweep.tracking.client import SWITCHES, tracking_uri
 
-SERVER_SWITCHES = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}  # its job workers serve nothing of ours
+SERVER_SWITCHES = {
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # its job workers serve nothing of ours
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+}
 
 
 def become_mlflow_server(workspace: Folder, port: int) -> NoReturn:

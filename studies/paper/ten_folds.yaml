@@ -1,0 +1,24 @@
+# yaml-language-server: $schema=../study.schema.json
+# Ten-fold validation of MobileNetV3, on the eight curves and on MFCC.
+# Mari and Salarian's protocol in full, sized for GPUs. docs/curve-paper.md has their results.
+name: paper_ten_folds
+data: {source: speech_commands, sample_rate: 16000, seconds: 1.0, folds: 10}
+training:
+  optimizer: sgd
+  learning_rate: 0.5
+  schedule: constant
+  batch_size: 256
+  epochs: 300
+  patience: 50
+  label_smoothing: 0
+  shift: 0.25
+  mixup: 0.2
+classifier: {kind: mobilenet_v3}
+candidates:
+  grid:
+    mfcc:
+      encoder: {kind: mfcc, normalise: false, standardise: false}
+    curve:
+      encoder: {kind: curve, curve: {grid: [z, hilbert, gray, h, optr, sweep, scan, diagonal]}, order: 7, normalise: false}
+search: {early_stopping: false}
+confirm: {finalists: 0}
