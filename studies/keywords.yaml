@@ -12,17 +12,17 @@ training:
   frequency_masks: 2
 candidates:
   grid:
-    bc_resnet:
-      encoder: {kind: logmel, hop_ms: 20}
-      classifier: {kind: bc_resnet, width: 3}
-      training: {epochs: 48}
-    matchboxnet:
-      encoder: {kind: mfcc, bands: 64, coefficients: 64}
-      classifier: {kind: matchboxnet, repeats: 2}
-      training: {epochs: 60, mixup: 0.2}
     tc_resnet:
       encoder: {kind: mfcc, bands: 64}
       classifier: {kind: tc_resnet, depth: 14}
-      training: {epochs: 60, mixup: 0.2}
+      training: {epochs: 100, mixup: 0.3}
+    bc_resnet:
+      encoder: {kind: logmel, hop_ms: 20}
+      classifier: {kind: bc_resnet, width: 2}
+      training: {epochs: 32}
+    matchboxnet:
+      encoder: {kind: mfcc, bands: 64, coefficients: 64}
+      classifier: {kind: matchboxnet, repeats: 2}
+      training: {epochs: 45, mixup: 0.2}
 search: {trials: 3, minutes: 30}
 confirm: {finalists: 0}

@@ -82,7 +82,7 @@ def test_ui_shows_runs_curves_the_model_and_the_report(finished, browser, tmp_pa
         page.goto(f"{experiment}/runs")
         expect(page.get_by_text(re.compile(r"9 matching runs"))).to_be_visible()
         page.goto(f"{experiment}/runs/{by_trial['0'].run_id}/model-metrics")
-        page.get_by_placeholder("Search metric charts").fill("validation_accuracy")
+        page.get_by_role("searchbox", name="Search metric charts").fill("validation_accuracy")
         expect(page.get_by_role("heading", name="validation_accuracy")).to_be_visible()
         expect(page.locator(".js-plotly-plot .scatterlayer .js-line").first).to_be_attached()
         page.goto(f"{experiment}/runs/{by_trial[None].run_id}/artifacts")
