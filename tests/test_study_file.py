@@ -171,3 +171,16 @@ def test_the_schema_is_current_accepts_every_shipped_study_and_catches_mistakes(
     for key, value in {"encoder.curve": {"grid": ["zed"]}, "training.epoch": 3, "search.trials": 0}.items():
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate(open_document("sfc_curves", None, {key: value}).values, schema)
+
+
+def test_the_manuals_study_and_plugin_run(tones, tmp_path):
+    def example(page, language):
+        return (ROOT / "docs" / page).read_text().partition(f"```{language}\n")[2].partition("```")[0]
+
+    (tmp_path / "mine.py").write_text(example("models.md", "python"))
+    (tmp_path / "mine.yaml").write_text(example("studies.md", "yaml"))
+    own = {"plugins": [str(tmp_path / "mine.py")], "encoder": {"kind": "envelope"}, "classifier": {"kind": "linear"}}
+
+    assert wavesweep.check_study(tmp_path / "mine.yaml", tones).trials == 12
+    summary = wavesweep.train(tmp_path / "mine.yaml", tones, tmp_path / "runs", own | {"training": {"epochs": 1}})
+    assert summary.best.costs["parameters"] == 153

@@ -57,7 +57,7 @@ def test_test_data_stays_unread_until_asked_for_and_is_then_read_once(tones, tmp
     assert {row["split"] for row in read_csv(tmp_path / "tiny/predictions.csv")} == {"validation"}
 
     run_inline(tiny_study(tones), tmp_path)
-    read = run_inline(tiny_study(tones), tmp_path)
+    read = run_inline(tiny_study(tones, search={"minutes": 60, "workers": 1}), tmp_path)
 
     assert (read.trials, read.best.trial, read.test_reads) == (unread.trials, unread.best.trial, 1)
     assert read.best.test.better_than_chance

@@ -134,7 +134,8 @@ class Summary(BaseModel):
             hint = "Run its study command again to finish it." if folder.exists() else suggest(name, finished)
             raise InputError(f"{workspace}: holds no finished study named {name!r}. {hint}")
         try:
-            return cls.model_validate(read_versioned(folder, SUMMARY_FILE, WORKSPACE_FORMAT))
+            # A study that was set aside goes by its folder's name.
+            return cls.model_validate(read_versioned(folder, SUMMARY_FILE, WORKSPACE_FORMAT) | {"name": name})
         except ValidationError as error:
             raise InputError(
                 f"{folder.locate(SUMMARY_FILE)}: damaged. Delete it and run the study's command again."

@@ -9,7 +9,7 @@ from wavesweep.evaluation.assessment import Assessment
 from wavesweep.evaluation.metrics import COSTS
 from wavesweep.evaluation.summary import Spread, Summary
 from wavesweep.evaluation.trial import Params, Trial
-from wavesweep.report.wording import describe_params, short_names, show, spoken
+from wavesweep.report.wording import describe_params, exact, short_names, show, spoken
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,9 @@ def grid_tables(summary: Summary) -> dict[str, Table]:
     """For each grid, how the trials with each of its values did."""
     tables = {}
     for path in grid_paths(summary.grid):
-        groups: dict[str, list[Trial]] = {show(cell[path]): [] for cell in summary.grid if path in cell}
+        groups: dict[str, list[Trial]] = {exact(cell[path]): [] for cell in summary.grid if path in cell}
         for trial in (each for each in summary.trials if path in summary.grid[each.cell]):
-            groups[show(summary.grid[trial.cell][path])].append(trial)
+            groups[exact(summary.grid[trial.cell][path])].append(trial)
         rows = []
         for value, trials in groups.items():
             scores = [trial.metrics[summary.score] for trial in trials if trial.status == "complete"]

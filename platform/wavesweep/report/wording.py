@@ -22,6 +22,10 @@ def show(value: object) -> str:
         return f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}"
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
+    return exact(value)
+
+
+def exact(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 

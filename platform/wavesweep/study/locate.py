@@ -43,4 +43,7 @@ def _from_here(key: str, value: Any) -> Any:
     if key == "plugins" and isinstance(value, list):
         return [_from_here("data.local_copy", each) for each in value]
     is_path = key == "data.local_copy" or (key == "data.source" and value not in BUILT_IN)
-    return Path(value).expanduser().absolute() if is_path and value and isinstance(value, str | Path) else value
+    if not (is_path and value and isinstance(value, str | Path)):
+        return value
+    path = Path(value).expanduser()
+    return path.parent.resolve() / path.name

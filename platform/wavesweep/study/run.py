@@ -1,8 +1,9 @@
 """Run a study from wherever its record stands to its conclusion."""
 
+import math
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 
 import torch
 
@@ -46,42 +47,46 @@ def run_study(
                 workspace, name, uid, checked.outline.data.synthetic, definition.space.describe(), record.trials
             ) as mirror,
         ):
-            asked = definition.file.model_dump(mode="json", include={"name", "search", "confirm"})
-            finished = all((workspace / name).exists(each) for each in (SUMMARY_FILE, BEST_FOLDER))
-            if finished and record.notes.get("concluded") == asked:
-                say("This study is finished. Raise search.trials or search.minutes to extend it.")
-                summary = Summary.read(workspace, name)
-            else:
-                record.note("concluded", None)
-                summary = _conclude(checked, workspace / name, record, mirror, inline, started)
-                record.note("concluded", asked)
+            summary = _advance(checked, workspace, record, mirror, inline, started)
             mirror.publish(summary)
     return summary
 
 
-def _conclude(
-    checked: Preflight, folder: Folder, record: Record, mirror: Mirror, inline: bool, started: float
+def _advance(
+    checked: Preflight, workspace: Folder, record: Record, mirror: Mirror, inline: bool, started: float
 ) -> Summary:
     definition, problem = checked.definition, checked.problem
+    folder = workspace / definition.file.name
     budget = Budget(record, definition.trials_per_cell, definition.file.search.minutes, started)
     bars = progress_bars()
     watcher = Watcher(bars, mirror, problem.goal.score, definition.space.searched, checked.outline.trials)
     slots = 1 if inline else checked.allotment.slots
     coordinator = Coordinator(definition, problem, folder, record, budget, watcher, slots)
     watcher.resumed(record.trials)
+
+    def basis() -> list[object]:
+        """All that a conclusion depends on. While it stays the same, the test data is not read again."""
+        return [len(record.trials), len(record.reruns), definition.file.confirm.model_dump(), problem.goal.limits]
+
     try:
-        with bars:
-            if first := coordinator.next_job():
+        first = coordinator.next_job()
+        is_written = folder.exists(SUMMARY_FILE) and folder.exists(BEST_FOLDER)
+        if first is None and is_written and record.notes.get("concluded") == basis():
+            bound = "trials" if len(record.trials) >= (checked.outline.trials or math.inf) else "minutes"
+            say(f"This study is finished. Raise search.{bound} to extend it.")
+            return Summary.read(workspace, definition.file.name)
+        record.note("concluded", None)
+        if first:
+            with bars:
                 (_run_inline if inline else _run_on_ray)(coordinator, first, checked.allotment, budget.save)
         summary = write_outputs(coordinator, coordinator.selection.has_winner())
+        budget.save(now=True)
+        record.note("concluded", basis())
     except AllFailedError:
         coordinator.abandon_running()
         folder.write(FAILED_FILE, "Every trial failed, so the next run starts anew.\n")
         write_outputs(coordinator, with_winner=False)
         raise
-    finally:
-        with suppress(RunError):  # a full disk has been reported already
-            budget.save(now=True)
     if summary.best is None:
         raise RunError(
             f"{folder}: no trial that may win finished within search.limits, so there is no winner. See why in "

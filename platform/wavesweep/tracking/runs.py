@@ -59,7 +59,8 @@ class StudyRuns:
         self.client.update_run(self.parent_id, status="RUNNING")
         # MLflow allows only some characters in a key, and a candidate's name may hold any.
         params = {re.sub(r"[^\w.\- ]", "_", path.replace(": ", "."))[:250]: value for path, value in space.items()}
-        self.client.log_batch(self.parent_id, params=_params(params))
+        if not self.client.get_run(self.parent_id).data.params:  # MLflow would take 1 and 1.0 for a forbidden change
+            self.client.log_batch(self.parent_id, params=_params(params))
 
     def write(self, trial: Trial) -> None:
         if trial.id not in self._written:
