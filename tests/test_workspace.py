@@ -142,9 +142,9 @@ def test_a_deleted_experiment_comes_back_and_a_lost_store_is_filled_in(tones, tm
     run_inline(tiny_study(tones, search={"trials": 4}), tmp_path / "runs")
     assert_one_finished_run_per_trial(tmp_path / "runs", 4)
 
-    shutil.copytree(tmp_path / "runs/tiny", tmp_path / "other/tiny")
-    run_inline(tiny_study(tones, search={"trials": 4}), tmp_path / "other")
-    assert_one_finished_run_per_trial(tmp_path / "other", 4)
+    (tmp_path / "runs/mlflow.db").unlink()
+    run_inline(tiny_study(tones, search={"trials": 4}), tmp_path / "runs")
+    assert_one_finished_run_per_trial(shutil.copytree(tmp_path / "runs", tmp_path / "copy"), 4)
 
 
 def test_a_score_that_is_undefined_for_one_epoch_does_no_harm(tones, tmp_path):

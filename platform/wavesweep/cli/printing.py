@@ -25,7 +25,7 @@ def print_table(table: tables.Table, most_rows: int | None = None) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for heading in table.header:
-        shown.add_column(heading, overflow="fold")
+        shown.add_column(heading, overflow="fold", no_wrap=heading != "settings")
     for number, row in enumerate(table.rows[:most_rows]):
         shown.add_row(*(entry.text for entry in row), style="bold" if number == table.highlighted else None)
     console.width = console.width if console.is_terminal else LOG_WIDTH
@@ -33,7 +33,7 @@ def print_table(table: tables.Table, most_rows: int | None = None) -> None:
 
 
 def print_result(summary: Summary, out: str, promoted_version: int | None) -> None:
-    print_table(tables.leaderboard(summary, with_notes=False), LEADERS_SHOWN)
+    print_table(tables.leaderboard(summary, narrow=True), LEADERS_SHOWN)
     if summary.cells:
         print_table(tables.cells(summary))
     print("\n".join(verdict(summary)))

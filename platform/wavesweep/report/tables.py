@@ -39,23 +39,29 @@ def spread(values: Spread | None) -> Entry:
     return Entry(str(values or ""), values.mean if values else None)
 
 
-def leaderboard(summary: Summary, with_notes: bool = True) -> Table:
-    """The winner first, then the other trials by their scores in the search."""
+def leaderboard(summary: Summary, narrow: bool = False) -> Table:
+    """The winner first, then the other trials by their scores in the search. `narrow` suits a terminal."""
     winner = summary.best.trial if summary.best else None
     confirmed = {
         each.trial: each.scores for each in summary.finalists if each.seeds[0] != summary.trials[each.trial].seed
     }
     costs = [cost for cost in COSTS if cost == "parameters" or cost in (*summary.objectives, *summary.limits)]
-    header = ["trial", spoken(summary.score), *["new seeds"] * bool(confirmed), *short_names(summary.searched).values()]
-    header += [*map(spoken, costs), "epochs", *["seconds", "status"] * with_notes]
+    names = (
+        ["epochs", "settings"] if narrow else [*short_names(summary.searched).values(), "epochs", "seconds", "status"]
+    )
+    header = ["trial", spoken(summary.score), *["new seeds"] * bool(confirmed), *map(spoken, costs), *names]
     rows = []
     for number in sorted(summary.ranking, key=lambda number: number != winner):
         trial = summary.trials[number]
         row = [Entry(str(number), number), percent(trial.metrics.get(summary.score))]
         row += [spread(Spread.of(confirmed.get(number, [])))] * bool(confirmed)
-        row += [entry(trial.params.get(path)) for path in summary.searched]
-        row += [*(entry(trial.metrics.get(cost)) for cost in costs), entry(trial.epochs)]
-        rows.append(row + [entry(trial.seconds), Entry(_note(summary, trial))] * with_notes)
+        row += [entry(trial.metrics.get(cost)) for cost in costs]
+        if narrow:
+            row += [entry(trial.epochs), Entry(describe_params(trial.params, summary.searched))]
+        else:
+            row += [entry(trial.params.get(path)) for path in summary.searched]
+            row += [entry(trial.epochs), entry(trial.seconds), Entry(_note(summary, trial))]
+        rows.append(row)
     return Table(header, rows, None if winner is None else 0)
 
 

@@ -1,5 +1,6 @@
 """The HTTP API. It loads no model, and hands each request to the halves of one."""
 
+import asyncio
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -81,11 +82,21 @@ def build_api(models: dict[str, Served], token: str | None) -> FastAPI:
         return Answer(**dict(await _call(model.classifier, code)), version=model.version)
 
     api = FastAPI(title="wavesweep", version=version("wavesweep"), redoc_url=None)
+    started = asyncio.Event()
     routes = APIRouter(prefix="/v1/models", dependencies=[Depends(admitted)])
 
     @api.get("/healthz")
     async def health() -> dict[str, str]:
         """200 once every promoted model can answer."""
+        if not started.is_set():
+            halves = [half for model in models.values() for half in (model.encoder, model.classifier)]
+            try:
+                async with asyncio.timeout(1):
+                    for half in halves:
+                        await half.ready.remote()
+            except TimeoutError as error:
+                raise HTTPException(503, "The models are still starting.") from error
+            started.set()
         return {"status": "ok"}
 
     @api.get("/", include_in_schema=False, dependencies=[Depends(admitted)])

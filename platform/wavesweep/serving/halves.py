@@ -21,6 +21,9 @@ class _Half:
         self.predictor = Predictor(bundle, trust_code=True)  # it was promoted in the operator's own workspace
         self.predictor.predict(np.zeros(self.predictor.manifest.samples))  # the first call is slow
 
+    def ready(self) -> None:
+        """A call returns once this half has started."""
+
 
 class EncoderHalf(_Half):
     def __call__(self, content: bytes) -> np.ndarray | InputError:

@@ -130,10 +130,11 @@ class Coordinator:
         job.trial.ended_at = round(self.budget.elapsed, 3)
         if job.is_search:
             self.record.finish(job.trial)
-        elif job.trial.status != "pruned":  # a rerun that time cut short goes on if more is granted
+        elif job.trial.status == "pruned":  # cut short by time; it runs again if more is granted
+            job.trial.has_model = False
+        else:
             self.record.finish_rerun(job.key, job.trial)
-        if job.is_search or job.trial.status != "pruned":
-            (self.folder / job.key).remove(CHECKPOINT_FILE if job.trial.has_model else "")
+        (self.folder / job.key).remove(CHECKPOINT_FILE if job.trial.has_model else "")
         del self.running[job.key]
         self.watcher.finished(job)
         if job.trial.status == "failed":
@@ -159,7 +160,7 @@ class Coordinator:
         yield from self._confirm()
         yield from self._wait()
         refits = {job.key: job for job in self.selection.final_jobs() if job.refit}
-        yield from (job for key, job in refits.items() if key not in self.record.reruns)
+        yield from (job for job in refits.values() if not self.selection.finished(job))
         yield from self._wait()
 
     def _wait(self) -> Plan:

@@ -19,6 +19,8 @@ DATABASE_FILE = "mlflow.db"
 SWITCHES = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # a price list that it would fetch from GitHub
+    "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",  # or a notebook keeps writing to a workspace that was deleted
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # its default waits minutes for a server that is down
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs a traceback for each error that it also raises
