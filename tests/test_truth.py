@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import wavesweep
-from helpers import command, read_csv, run_inline, tiny_study, write_tones
+from helpers import command, mlflow_runs, read_csv, run_inline, save_study, tiny_study, write_tones
 from wavesweep.core.errors import InputError
 from wavesweep.core.spreadsheet import unguard
 
@@ -48,7 +48,9 @@ def test_shuffled_labels_are_called_no_better_than_chance(tmp_path):
     summary = run_inline(tiny_study(tmp_path / "clips.csv", search={"trials": 12}, confirm=CONFIRM), tmp_path / "runs")
 
     assert max(trial.metrics["accuracy"] for trial in summary.trials) > 1 / 3  # the search did get lucky
-    assert "The winner is no better than chance" in (tmp_path / "runs/tiny/report.html").read_text()
+    report = (tmp_path / "runs/tiny/report.html").read_text()
+    assert "The winner is no better than chance" in report
+    assert "No speaker or group is named for 180 recordings" in report
 
 
 def test_test_data_stays_unread_until_asked_for_and_is_then_read_once(tones, tmp_path):
@@ -163,3 +165,14 @@ def test_recorded_predictions_evaluate_and_the_bundle_agree(finished):
     assert statistics.fmean(row["label"] == row["predicted"] for row in rows) == pytest.approx(best.test.accuracy)
     assert (evaluation["accuracy"], evaluation["clips"]) == (best.test.accuracy, len(rows))
     assert wavesweep.evaluate(model, finished / "data", clips="all").seen_scored == 72 - len(rows)
+
+
+def test_the_demo_is_called_synthetic_wherever_its_scores_show(tmp_path):
+    fixed = {"encoder": {"kind": "curve", "order": 3}, "classifier": {"kind": "res8", "width": 0.1}}
+    file = save_study(tmp_path, {"name": "tiny", "data": {"source": "demo"}, "training": {"epochs": 1}} | fixed)
+
+    assert "synthetic" in command("train", file, "--out", tmp_path).stdout
+    assert "synthetic" in (tmp_path / "tiny/report.html").read_text()
+    assert wavesweep.load_summary("tiny", tmp_path).data.synthetic
+    assert wavesweep.evaluate(tmp_path / "tiny/best", "demo").synthetic
+    assert all("synthetic" in run.data.tags["mlflow.note.content"] for run in mlflow_runs(tmp_path))

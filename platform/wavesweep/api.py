@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from wavesweep.bundle.manifest import MANIFEST_FILE
 from wavesweep.bundle.prediction import Prediction
 from wavesweep.bundle.predictor import Predictor
 from wavesweep.core.classifier import Classifier
@@ -123,7 +124,7 @@ def promote(name: str, out: Location = DEFAULT_WORKSPACE) -> int:
 def load_model(model: Location, out: Location = DEFAULT_WORKSPACE, trust_code: bool = False) -> Predictor:
     """From a bundle's folder or a promoted model's name. `trust_code` lets a stranger's bundle run its Python."""
     path = Path(model).expanduser()
-    if (path / "model.json").exists() or len(path.parts) != 1:
+    if (path / MANIFEST_FILE).exists() or len(path.parts) != 1:
         return Predictor(Folder.local(path), trust_code)
     workspace = open_workspace(out)
     with registry.fetched(workspace, registry.champion_named(workspace, str(model))) as folder:

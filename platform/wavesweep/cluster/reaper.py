@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-LOOK_EVERY_SECONDS = 1.0
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0  # the agents start early, and a look costs milliseconds
 
 
 def ray_processes(driver: psutil.Process, scratch: Path) -> set[psutil.Process]:
@@ -47,7 +47,9 @@ def reaper(scratch: Path) -> Iterator[None]:
 
 def _watch(scratch: Path) -> None:
     driver, known = psutil.Process(os.getppid()), set[psutil.Process]()
-    while not select.select([sys.stdin], [], [], LOOK_EVERY_SECONDS)[0]:
+    pause = FIRST_PAUSE
+    while not select.select([sys.stdin], [], [], pause)[0]:
+        pause = min(1.1 * pause, LONGEST_PAUSE)
         known = set(filter(psutil.Process.is_running, known)) | ray_processes(driver, scratch)
     kill(known)
     shutil.rmtree(scratch, ignore_errors=True)

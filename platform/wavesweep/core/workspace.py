@@ -11,6 +11,7 @@ DEFAULT_WORKSPACE = "runs"
 MARKER_FILE = "workspace.json"
 STUDY_FILE = "study.json"
 BEST_FOLDER = "best"
+ARTIFACTS_FOLDER = "_artifacts"  # no study's name can start so
 
 
 def open_workspace(out: str | Path) -> Folder:

@@ -35,6 +35,8 @@ class DataSummary(BaseModel):
     test_folds: int | None
     speakers: int
     """0 where the data names none."""
+    without_speaker: int = 0
+    """Recordings."""
     speakers_on_two_sides: int
     """Only a given split can have any."""
     skipped: list[Skipped]
@@ -129,9 +131,9 @@ class Summary(BaseModel):
     @classmethod
     def read(cls, workspace: Folder, name: str) -> "Summary":
         folder = workspace / name
-        if not folder.exists(SUMMARY_FILE):
+        if name not in workspace.names() or not folder.exists(SUMMARY_FILE):
             finished = [other for other in workspace.names() if (workspace / other).exists(SUMMARY_FILE)]
-            hint = "Run its study command again to finish it." if folder.exists() else suggest(name, finished)
+            hint = "Run its study command again to finish it." if name in workspace.names() else suggest(name, finished)
             raise InputError(f"{workspace}: holds no finished study named {name!r}. {hint}")
         try:
             # A study that was set aside goes by its folder's name.

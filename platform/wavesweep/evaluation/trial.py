@@ -8,6 +8,8 @@ from wavesweep.evaluation.metrics import Metrics
 
 Params = dict[str, Any]
 """Every setting of a configuration, by dotted path."""
+CANDIDATE = "candidate"
+TRAIN_SIZE = "data.train_size"
 
 
 class Trial(BaseModel):

@@ -7,12 +7,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentF
 
 from wavesweep.evaluation.metrics import COSTS, SCORES
 from wavesweep.evaluation.summary import Summary
-from wavesweep.evaluation.trial import Trial
+from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
 from wavesweep.report.canvas import BLUE, GREY, ORANGE, Plot, plot
 from wavesweep.report.wording import describe_params, short_names, spoken
 
 CURVES_DRAWN = 60
-TRAIN_SIZE = "data.train_size"
 
 
 def search_plots(summary: Summary) -> list[Plot]:
@@ -34,7 +33,7 @@ def search_plots(summary: Summary) -> list[Plot]:
 
 def _score_axes(figure: Figure, summary: Summary, across: str) -> Axes:
     axes = figure.add_subplot(xlabel=across, ylabel=f"validation {spoken(summary.score)}")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     return axes
 
 
@@ -44,6 +43,7 @@ def _over_time(summary: Summary, scored: list[Trial]) -> Plot:
         minutes, scores = np.transpose(sorted(((t.ended_at or 0) / 60, t.metrics[summary.score]) for t in scored))
         axes.scatter(minutes, scores, s=16, color=GREY, label="a trial")
         axes.step(minutes, np.maximum.accumulate(scores), where="post", color=BLUE, label="best so far")
+        axes.set_xlim(0, 1.05 * max(minutes[-1], 0.01))
         figure.legend(loc="outside upper right", ncols=2)
 
     return plot("Score over time", "A line that is still rising suggests that more trials would help.", draw)

@@ -52,10 +52,10 @@ def data_sentences(data: DataSummary) -> list[str]:
     ]
     if data.synthetic:
         sentences.append(SYNTHETIC_NOTICE)
-    if not data.speakers:
+    if data.without_speaker:
         sentences.append(
-            "The data names no speakers or groups, so one voice may be on both sides of a split, and scores may not "
-            "hold for new people."
+            f"No speaker or group is named for {counted(data.without_speaker, 'recording')}, so one voice may be on "
+            "both sides of a split, and scores may not hold for new people."
         )
     if data.speakers_on_two_sides:
         sentences.append(

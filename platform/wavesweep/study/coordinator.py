@@ -9,7 +9,7 @@ from wavesweep.bundle.store import load_bundle
 from wavesweep.core.errors import RunError
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.costs import latency_ms
-from wavesweep.evaluation.trial import Trial
+from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
 from wavesweep.study.budget import Budget
 from wavesweep.study.definition import Definition
 from wavesweep.study.distributions import label
@@ -20,7 +20,6 @@ from wavesweep.study.proposals import Proposer
 from wavesweep.study.ranking import LATENCY
 from wavesweep.study.record import Record
 from wavesweep.study.selection import Selection, search_job
-from wavesweep.study.space import TRAIN_SIZE
 from wavesweep.study.watcher import Watcher
 
 ATTEMPTS = 3

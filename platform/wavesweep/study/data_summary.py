@@ -37,6 +37,7 @@ def summarise_data(problem: Problem) -> DataSummary:
         folds=problem.data_settings.folds,
         test_folds=problem.data_settings.test_folds,
         speakers=len(sides_of),
+        without_speaker=sum(not clip.group for clip in dataset.clips),
         speakers_on_two_sides=sum(len(each) > 1 for each in sides_of.values()),
         skipped=[Skipped(file=file, reason=reason) for file, reason in dataset.skipped.items()],
     )

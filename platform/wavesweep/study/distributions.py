@@ -8,8 +8,8 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from wavesweep.evaluation.metrics import SCORES
-from wavesweep.evaluation.trial import Trial
-from wavesweep.study.space import CANDIDATE, Candidate, Cell, Dimension, Options
+from wavesweep.evaluation.trial import CANDIDATE, Trial
+from wavesweep.study.space import Candidate, Cell, Dimension, Options
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 

@@ -6,9 +6,9 @@ import optuna
 from optuna.distributions import BaseDistribution
 
 from wavesweep.evaluation.metrics import Score
-from wavesweep.evaluation.trial import Trial
+from wavesweep.evaluation.trial import CANDIDATE, Trial
 from wavesweep.study.distributions import distribution, label
-from wavesweep.study.space import CANDIDATE, Dimension, Options, Space
+from wavesweep.study.space import Dimension, Options, Space
 
 ENOUGH_TRIALS = 6
 TOP_SHARE = 0.3  # Optuna's default of a tenth is one trial in a small study

@@ -16,10 +16,9 @@ from wavesweep.data.settings import DataSettings
 from wavesweep.data.splits import Fold, Partition, make_partitions
 from wavesweep.evaluation.costs import sizes
 from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
-from wavesweep.evaluation.trial import Params
+from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.definition import Definition
 from wavesweep.study.ranking import Goal
-from wavesweep.study.space import TRAIN_SIZE
 from wavesweep.study.space_reader import REGISTRIES, SECTIONS
 from wavesweep.training.settings import TrainingSettings
 

@@ -14,10 +14,10 @@ from optuna.trial import TrialState
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.seeds import derive_seed
 from wavesweep.evaluation.metrics import Metrics
-from wavesweep.evaluation.trial import Params, Trial
+from wavesweep.evaluation.trial import CANDIDATE, Params, Trial
 from wavesweep.study.distributions import as_optuna, directions, label, optuna_name
 from wavesweep.study.problem import Problem, section_of, with_defaults
-from wavesweep.study.space import CANDIDATE, Cell, Dimension, Options, Space
+from wavesweep.study.space import Cell, Dimension, Options, Space
 
 LISTED_ROUNDS = 6
 TPE_DRAWS = 3

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wavesweep.evaluation.metrics import Metrics, Score, merit
-from wavesweep.evaluation.trial import Trial
-from wavesweep.study.space import TRAIN_SIZE
+from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
 
 LATENCY = "latency_ms"
 

@@ -3,10 +3,10 @@
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.summary import Summary
+from wavesweep.evaluation.trial import TRAIN_SIZE
 from wavesweep.study.definition import Definition, define
 from wavesweep.study.document import Document
 from wavesweep.study.problem import section_of
-from wavesweep.study.space import TRAIN_SIZE
 from wavesweep.study.space_reader import SECTIONS
 
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from wavesweep.evaluation.trial import Params
-
-CANDIDATE = "candidate"
-TRAIN_SIZE = "data.train_size"
+from wavesweep.evaluation.trial import CANDIDATE, TRAIN_SIZE, Params
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from pydantic import ValidationError
 from wavesweep.core.errors import suggest
 from wavesweep.core.registry import CLASSIFIERS, ENCODERS
 from wavesweep.core.settings import Settings
+from wavesweep.evaluation.trial import TRAIN_SIZE
 from wavesweep.study.document import Document, Key
 from wavesweep.study.settings import StudyFile
-from wavesweep.study.space import TRAIN_SIZE, Candidate, Dimension, Options, Range, Space
+from wavesweep.study.space import Candidate, Dimension, Options, Range, Space
 from wavesweep.study.validation import explain
 from wavesweep.training.settings import TrainingSettings
 

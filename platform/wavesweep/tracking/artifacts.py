@@ -5,7 +5,7 @@ from urllib.parse import urlparse
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-ARTIFACTS_FOLDER = "_artifacts"  # no study's name can start so
+from wavesweep.core.workspace import ARTIFACTS_FOLDER
 
 
 def artifact_uri(name: str) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from wavesweep.core.errors import InputError, RunError, describe, suggest
 from wavesweep.core.folder import Folder
-from wavesweep.core.workspace import study_uids
+from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
+from wavesweep.core.workspace import STUDY_FILE, study_uids
 from wavesweep.evaluation.summary import Summary
 from wavesweep.tracking.client import connect, has_store
 
@@ -39,7 +40,8 @@ def promote_winner(workspace: Folder, name: str) -> Champion:
         client = connect(workspace)
         from wavesweep.tracking.runs import StudyRuns
 
-        runs = StudyRuns(client, workspace, name, study_uids(workspace)[name], summary.data.synthetic)
+        uid = read_versioned(workspace / name, STUDY_FILE, WORKSPACE_FORMAT)["uid"]
+        runs = StudyRuns(client, workspace, name, uid, summary.data.synthetic)
         model_id = runs.publish(summary)  # there already, unless MLflow's store was lost
         if runs.is_new:
             runs.end("FINISHED")

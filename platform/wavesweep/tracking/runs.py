@@ -78,7 +78,7 @@ class StudyRuns:
         tags = {}
         if trial.status != "running":
             final = trial.metrics | {"seconds": trial.seconds}
-            metrics += _metrics({k: v for k, v in final.items() if (written.final or {}).get(k) != v}, trial.epochs)
+            metrics += _metrics({k: v for k, v in final.items() if (written.final or {}).get(k) != v})
             if written.final is None:
                 tags = {STATUS_TAG: trial.status, "wavesweep.cause": trial.error or trial.reason or ""}
             written.final = final
@@ -103,7 +103,7 @@ class StudyRuns:
             results |= dict(zip(("test_interval_low", "test_interval_high"), best.test.interval, strict=True))
         stored = self.client.get_run(self.parent_id).data.metrics
         changed = {name: value for name, value in results.items() if stored.get(name) != value}
-        self.client.log_batch(self.parent_id, _metrics(changed, len(summary.trials)))
+        self.client.log_batch(self.parent_id, _metrics(changed))
         return log_bundle(self.client, self.experiment_id, self.parent_id, self.folder / BEST_FOLDER, self._tags)
 
     def end(self, status: str) -> None:
@@ -119,7 +119,7 @@ class StudyRuns:
                 return
 
 
-def _metrics(values: Mapping[str, float], step: int) -> list[Metric]:
+def _metrics(values: Mapping[str, float], step: int = 0) -> list[Metric]:
     now = int(time.time() * 1000)
     return [Metric(name, float(value), now, step) for name, value in values.items() if math.isfinite(value)]
 
