@@ -27,8 +27,8 @@ Written = dict[str, tuple[Key, Any]]
 def read_space(document: Document, file: StudyFile, train_size: int | Options | None) -> Space:
     if file.candidates is not None and (len(file.candidates) != 1 or not any(file.candidates.values())):
         raise document.error(("candidates",), "needs either choice or grid, with at least one named candidate in it.")
-    alternatives: dict[Any, Any] = file.candidates or {"choice": {None: {}}}
-    ((form, named),) = alternatives.items()
+    unnamed: dict[Any, Any] = {None: {}}
+    ((form, named),) = (file.candidates or {"choice": unnamed}).items()
     sizes = {} if train_size is None else {TRAIN_SIZE: train_size}
     candidates = [
         Candidate(name, _read_candidate(document, file, ("candidates", form, str(name)), own) | sizes)
