@@ -10,7 +10,7 @@ from wavesweep.study.ranking import Goal
 GRACE_SHARE = 1 / 3
 GRACE_EPOCHS = 3
 AFTER_WARMUP_SHARE = 0.15
-MARGIN = 0.01
+MARGIN = 0.02
 RIVALS_SHOWN = 50
 
 
@@ -44,7 +44,9 @@ def stop_reason(trial: Trial, cell_trials: Sequence[Trial], goal: Goal) -> str |
         return (1 - other.metrics[goal.score]) / (1 - then) if then < 1 else 1.0
 
     so_far = best_so_far(trial.history, goal.score)
-    hoped = 1 - (1 - so_far) * min(1.0, *map(share_of_errors_left, [leader, *complete[-RIVALS_SHOWN:]]))
+    least_left = min(1.0, *map(share_of_errors_left, [leader, *complete[-RIVALS_SHOWN:]]))
+    # The fewer the complete trials, the likelier that this one gains more than any of them did.
+    hoped = 1 - (1 - so_far) * least_left ** (1 + 2 / len(complete))
     if hoped + MARGIN >= leader.metrics[goal.score]:
         return None
     return f"Stopped early: {so_far:.1%} after {done} of {planned} epochs is too far behind trial {leader.id}."
