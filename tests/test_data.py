@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -9,9 +10,9 @@ from helpers import RATE, real_data, write_tones, write_wav
 from wavesweep.audio.decode import read_audio
 from wavesweep.core.errors import InputError
 from wavesweep.core.spreadsheet import guard, unguard
+from wavesweep.data import decoding
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
-from wavesweep.data.sources import list_source
 from wavesweep.data.splits import make_partitions
 from wavesweep.data.stratify import deal_groups, stratified_order
 
@@ -65,23 +66,23 @@ def test_windows_are_exactly_the_decoded_samples(tones):
     assert (dataset.sample_rate, dataset.window) == (RATE, 400)
 
 
-def test_audio_is_decoded_once_and_again_when_a_file_changes(tmp_path):
-    write_tones(tmp_path / "a")
-    first, _ = load(tmp_path / "a")
-    written = first.samples_file.stat().st_mtime_ns
-    assert load(tmp_path / "a")[0].samples_file.stat().st_mtime_ns == written
-    assert load(shutil.copytree(tmp_path / "a", tmp_path / "b"))[0].fingerprint == first.fingerprint
+def test_audio_is_decoded_once_by_content_and_a_changed_file_is_noticed(tmp_path, monkeypatch):
+    first, _ = load(write_tones(tmp_path / "a", seed=7))
+    read = []
+    monkeypatch.setattr(decoding, "read_audio", lambda file, rate: read.append(file.name) or read_audio(file, rate))
+    (tmp_path / "a/low/s01_0.wav").touch()
+    for folder in (tmp_path / "a", shutil.copytree(tmp_path / "a", tmp_path / "b")):
+        assert load(folder)[0].fingerprint == first.fingerprint
 
-    write_wav(tmp_path / "a/low/s00_0.wav", np.full(400, 0.1))
-    assert load(tmp_path / "a")[0].fingerprint != first.fingerprint
+    changed = tmp_path / "a/high/s00_0.wav"
+    before = changed.stat()
+    write_wav(changed, np.full(400, 0.1))
+    os.utime(changed, ns=(before.st_atime_ns, before.st_mtime_ns))
+    second, _ = load(tmp_path / "a")
 
-
-def test_copies_stay_on_one_side(tmp_path):
-    for file in list(write_tones(tmp_path).rglob("*.wav")):
-        shutil.copy(file, file.with_stem(f"{file.stem} copy"))
-    dataset, (partition,) = load(tmp_path)
-    sides = [partition.folds[0].train, partition.validation, partition.test]
-    assert sum(len({dataset.digests[each] for each in side}) for side in sides) == 72
+    assert read == ["s00_0.wav"]
+    assert second.read_windows(np.array([0])) == pytest.approx(0.1, abs=1e-4)
+    assert np.array_equal(*(each.read_windows(np.arange(1, 72)) for each in (first, second)))
 
 
 def test_a_given_split_is_kept_and_a_training_copy_of_a_test_clip_is_dropped(tmp_path):
@@ -96,52 +97,61 @@ def test_a_given_split_is_kept_and_a_training_copy_of_a_test_clip_is_dropped(tmp
     assert dataset.skipped == {"train/low/leak.wav": "a copy of test/low/s00_0.wav, which is in the test split."}
 
 
-def test_a_damaged_file_is_skipped_with_its_reason_and_clutter_is_ignored(tmp_path):
+def test_damaged_files_are_skipped_with_their_reasons_up_to_a_share(tmp_path):
     write_tones(tmp_path)
-    for name in ["low/broken.wav", "low/._s00_0.wav", "low/notes.txt", ".DS_Store"]:
-        (tmp_path / name).write_text("not sound")
+    whole = (tmp_path / "low/s00_0.wav").read_bytes()
+    for name, content in {"empty": b"", "cut": whole[:300], "text": b"not sound"}.items():
+        (tmp_path / f"low/{name}.wav").write_bytes(content)
+    (tmp_path / "low/link.wav").symlink_to("gone.wav")
+    (tmp_path / "loose.wav").write_bytes(whole)
+    os.mkfifo(tmp_path / "low/pipe.wav")
+
     dataset, _ = load(tmp_path)
-    assert (len(dataset), list(dataset.skipped)) == (72, ["low/broken.wav"])
+
+    assert len(dataset) == 72
+    assert {name: reason[:9] for name, reason in dataset.skipped.items()} == {
+        "loose.wav": "is in no ",
+        "low/cut.wav": "truncated",
+        "low/empty.wav": "an empty ",
+        "low/link.wav": "No such f",
+        "low/pipe.wav": "not a reg",
+        "low/text.wav": "not audio",
+    }
+    for file in sorted(tmp_path.glob("mid/*"))[:10]:
+        file.write_bytes(b"")
+    with pytest.raises(InputError, match="16 of 78 recordings cannot be read, and at most 20%"):
+        load(tmp_path)
+
+
+def test_a_class_of_damaged_files_does_not_vanish(tmp_path):
+    (write_tones(tmp_path) / "rare").mkdir()
+    (tmp_path / "rare/1.wav").write_text("not sound")
+    with pytest.raises(InputError, match="no recording of the class 'rare' can be read"):
+        load(tmp_path)
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("test_fold", "settings", "expected"),
     [
-        lambda text: text.replace(",", ";"),
-        lambda text: text.replace(",", "\t"),
-        lambda text: text.replace(",", ", "),
-        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: text.replace("path,label,speaker", "Path,LABEL,Speaker ID"),
-        lambda text: "My recordings\n\n" + text.replace("\n", "\n,,\n"),
-        lambda text: text.replace("/", "\\"),
+        (None, {}, [("1", ["2"]), ("2", ["3"]), ("3", ["4"]), ("4", ["1"])]),
+        (None, {"folds": 4}, [("4", ["1", "2", "3"])]),
+        (1, {}, [("", ["2", "3", "4"])]),
     ],
 )
-def test_a_csv_as_people_save_it_reads_like_a_clean_one(change, tmp_path):
-    clean = "path,label,speaker\na/1.wav,yes,ann\na/2.wav,no,bob\n"
-    (tmp_path / "clean.csv").write_text(clean)
-    (tmp_path / "saved.csv").write_bytes(change(clean).encode())
-    listings = [list_source(DataSettings(source=str(tmp_path / name))) for name in ("clean.csv", "saved.csv")]
-    assert listings[0] == listings[1]
-    assert [(clip.label, clip.group) for clip in listings[0].clips] == [("yes", "ann"), ("no", "bob")]
+def test_a_fold_column_gives_the_folds(test_fold, settings, expected, tones, tmp_path):
+    rows = ["path,label,Fold,split"]
+    for number, file in enumerate(sorted(tones.rglob("*.wav"))):
+        rows.append(f"{file},{file.parent.name},{number % 4 + 1},{'test' if number % 4 + 1 == test_fold else 'train'}")
+    (tmp_path / "clips.csv").write_text("\n".join(rows))
 
+    dataset, partitions = load(tmp_path / "clips.csv", **settings)
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "no header with a 'path' column"),
-        ("path,kind\na.wav,x\n", "no 'label' column"),
-        ("path,label\n", "no rows"),
-        ("path,label\na.wav,\n", "line 2: the label is empty"),
-        ("path,label,split\na.wav,x,tets\n", "line 2: 'tets' is not a split. Did you mean 'test'"),
-        ("path,label\na.wav,x\na.wav,y\n", "line 3: a.wav is on line 2 too"),
-        ("path,label,start,end\na.wav,x,2,1\n", "line 2: from '2' to '1' is not a stretch of time"),
-        ("path,label\na.wav,x\n", "1 of 1 recordings cannot be read"),
-    ],
-)
-def test_a_bad_csv_names_the_file_and_the_cause(text, message, tmp_path):
-    (tmp_path / "clips.csv").write_text(text)
-    with pytest.raises(InputError, match=f"clips.csv.*{message}"):
-        load(tmp_path / "clips.csv")
+    def fold_of(recordings):
+        assert len(recordings) == 18
+        return "".join({dataset.clips[each].fold for each in recordings})
+
+    assert [(fold_of(each.test), [fold_of(fold.validation) for fold in each.folds]) for each in partitions] == expected
+    assert all(not set(fold.train) & {*fold.validation, *each.test} for each in partitions for fold in each.folds)
 
 
 def test_start_and_end_cut_clips_and_one_files_clips_stay_together(tmp_path):

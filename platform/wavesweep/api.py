@@ -91,15 +91,17 @@ def train(
     return run.run_study(definition, workspace, fresh, inline=True)
 
 
-def check_study(study: Study, data: Location | None = None, overrides: Overrides = None) -> "Outline":
-    """Validate a study and its data, and say how large the job is. It writes to no workspace."""
+def check_study(
+    study: Study, data: Location | None = None, overrides: Overrides = None, out: Location = DEFAULT_WORKSPACE
+) -> "Outline":
+    """Validate a study and its data, and say how large the job is. It only reads the workspace."""
     from wavesweep.study.definition import define
     from wavesweep.study.locate import open_document
 
     definition = define(open_document(study, data, overrides))
     from wavesweep.study.preflight import preflight
 
-    return preflight(definition).outline
+    return preflight(definition, open_workspace(out)).outline
 
 
 def load_summary(name: str, out: Location = DEFAULT_WORKSPACE) -> Summary:
@@ -136,8 +138,17 @@ def evaluate(
     data: Location,
     pattern: str | None = None,
     clips: Literal["unseen", "test", "all"] = "unseen",
+    root: Location | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> "Evaluation":
     """Score a model on labelled recordings, by default leaving out any that trained or chose it."""
     from wavesweep.bundle.evaluate import evaluate_bundle
+    from wavesweep.data.settings import DataSettings
+    from wavesweep.study.document import Document
+    from wavesweep.study.validation import validated
 
-    return evaluate_bundle(model if isinstance(model, Predictor) else load_model(model), str(data), pattern, clips)
+    document = Document.of(
+        {"source": data, "pattern": pattern, "root": root, "columns": dict(columns or {})}, "The data"
+    )
+    settings = validated(DataSettings, document.values, document, ())
+    return evaluate_bundle(model if isinstance(model, Predictor) else load_model(model), settings, clips)

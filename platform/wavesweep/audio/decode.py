@@ -1,22 +1,42 @@
 """The one decoder, shared by training, `predict` and serving."""
 
 import io
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import av
 import numpy as np
 import soxr
+from av.container import InputContainer
 
+from wavesweep.audio.truncation import ends_early, lacks_samples, promised_seconds
 from wavesweep.core.errors import InputError
 
-EXTENSIONS = frozenset(
-    {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".3gp", ".caf", ".webm", ".aif", ".aiff"}
-)
+DEMUXERS = {
+    "wav": ".wav .wave .rf64",
+    "w64": ".w64",
+    "flac": ".flac",
+    "mp3": ".mp3",
+    "ogg": ".ogg .oga .opus",
+    "mov": ".m4a .mp4 .3gp .3gpp .3ga",
+    "aac": ".aac",
+    "amr": ".amr",
+    "caf": ".caf",
+    "matroska": ".webm .weba .mka",
+    "aiff": ".aif .aiff .aifc",
+    "asf": ".wma",
+    "au": ".au",
+}
+EXTENSIONS = frozenset(" ".join(DEMUXERS.values()).split())
 MAX_SECONDS = 3600
 MAX_SAMPLE_RATE = 768_000
+BLOCK_SAMPLES = 65_536
+OPPOSITE_CORRELATION = -0.5
 # Without these, a playlist passed off as audio makes FFmpeg open other files.
-CONFINED = {"protocol_whitelist": "none", "format_whitelist": "wav,w64,flac,mp3,ogg,mov,aac,caf,matroska,aiff"}
+CONFINED = {"protocol_whitelist": "none", "format_whitelist": ",".join(DEMUXERS)}
 
 
 class AudioError(InputError):
@@ -28,48 +48,142 @@ class AudioError(InputError):
         return ": ".join(self.args)
 
 
+class Origin(NamedTuple):
+    """How a recording was saved."""
+
+    sample_rate: int = 0
+    channels: int = 0
+    codec: str = ""
+
+
 class Audio(NamedTuple):
     samples: np.ndarray
     """Mono float32."""
     sample_rate: int
+    origin: Origin = Origin()
 
     def at_rate(self, sample_rate: int) -> np.ndarray:
-        # FFmpeg's own resampler aliases audibly.
         if sample_rate == self.sample_rate:
             return self.samples
         return soxr.resample(self.samples, self.sample_rate, sample_rate)
 
 
-def decode(content: bytes, name: str, max_seconds: float = MAX_SECONDS) -> Audio:
-    """`name` is for messages only: the bytes alone decide the format."""
-    if content.startswith(b"RIFX"):
-        raise AudioError(name, "big-endian WAV, which FFmpeg misreads. Save it as ordinary WAV or FLAC.")
-    pieces: list[np.ndarray] = []
-    length = rate = 0
-    to_float = av.AudioResampler(format="flt")
+def decode(file: BinaryIO, name: str, sample_rate: int | None = None, max_seconds: float = MAX_SECONDS) -> Audio:
+    """At `sample_rate`, or else at its own. `name` is for messages only: the bytes alone decide the format."""
+    audio, signs = _mix(file, name, sample_rate, max_seconds, None)
+    # Rare, so a second pass costs less than holding every channel of every file.
+    return audio if signs.min() > 0 else _mix(file, name, sample_rate, max_seconds, signs)[0]
+
+
+def read_audio(path: str | Path, sample_rate: int | None = None) -> Audio:
+    with opened(path) as file:
+        return decode(file, str(path), sample_rate)
+
+
+def read_origin(path: str | Path) -> Origin:
+    """From the header alone."""
+    with opened(path) as file, _container(file, str(path), MAX_SECONDS) as container:
+        return _origin(container)
+
+
+@contextmanager
+def opened(path: str | Path) -> Iterator[BinaryIO]:
     try:
-        with av.open(io.BytesIO(content), "r", options=CONFINED) as container:
-            for frame in container.decode(audio=0):
-                rate = frame.sample_rate
-                length += frame.samples
-                if length > max_seconds * rate or rate > MAX_SAMPLE_RATE:
-                    limit = f"{max_seconds:g} seconds" if rate <= MAX_SAMPLE_RATE else f"{MAX_SAMPLE_RATE} Hz"
-                    raise AudioError(name, f"past the limit of {limit}. Cut or resample it.")
-                # FFmpeg's downmix changes the gain, so average the channels here.
-                pieces += [part.to_ndarray().reshape(part.samples, -1).mean(1) for part in to_float.resample(frame)]
-    except (av.FFmpegError, ValueError, IndexError, OSError) as error:
+        # Reopened by number, since FFmpeg would take a file's name as a hint of its format.
+        with Path(path).open("rb") as named, open(named.fileno(), "rb", closefd=False) as file:
+            yield file if file.seekable() else io.BytesIO(file.read())
+    except OSError as error:
+        raise AudioError(str(path), f"{error.strerror}. Check the path.") from error
+
+
+@contextmanager
+def _container(file: BinaryIO, name: str, max_seconds: float) -> Iterator[InputContainer]:
+    file.seek(0)
+    start = file.read(4)
+    if not start:
+        raise AudioError(name, "an empty file. Record or copy it again.")
+    if start == b"RIFX":
+        raise AudioError(name, "big-endian WAV, which FFmpeg misreads. Save it as ordinary WAV or FLAC.")
+    if ends_early(file):
+        raise _truncated(name)
+    file.seek(0)
+    try:
+        with av.open(file, "r", options=CONFINED) as container:
+            if not container.streams.audio or container.streams.audio[0].codec_context is None:
+                raise ValueError("no sound that can be decoded")
+            if promised_seconds(container) > max_seconds + 1:
+                raise _too_long(name, max_seconds)
+            yield container
+    except (av.FFmpegError, ValueError, OSError) as error:
         raise AudioError(name, "not audio, or damaged. Use WAV, FLAC, MP3, Ogg, M4A or WebM.") from error
-    if not length:
-        raise AudioError(name, "holds no samples. Record or export it again.")
+
+
+def _origin(container: InputContainer) -> Origin:
+    codec = container.streams.audio[0].codec_context
+    # Opus always decodes at 48 kHz, and its header keeps the rate that it was given.
+    given = int.from_bytes((codec.extradata or b"")[12:16], "little") if codec.codec.canonical_name == "opus" else 0
+    return Origin(given or codec.sample_rate, codec.channels, codec.codec.canonical_name)
+
+
+def _mix(
+    file: BinaryIO, name: str, sample_rate: int | None, max_seconds: float, signs: np.ndarray | None
+) -> tuple[Audio, np.ndarray]:
+    """The mean of the channels, and the sign that would bring each channel into phase.
+
+    FFmpeg's downmix changes the gain and its resampler aliases, so neither is used.
+    """
+    pieces, resampler, products = [], None, np.zeros(())
+    with _container(file, name, max_seconds) as container, np.errstate(over="ignore", invalid="ignore"):
+        for block, rate in _blocks(container, name, max_seconds):
+            channels = block.shape[1]
+            mono = block[:, 0]
+            if channels > 1:
+                weights = (np.ones(channels) if signs is None else signs) / channels
+                mono = np.einsum("sc,c->s", block, weights.astype(np.float32))
+                centred = block - block.mean(0, dtype=np.float64)
+                products = products + centred.T @ centred
+            if sample_rate not in (None, rate):
+                resampler = resampler or soxr.ResampleStream(rate, sample_rate, 1)
+                mono = resampler.resample_chunk(mono)
+            pieces.append(mono)
+        origin = _origin(container)
+    if resampler:
+        pieces.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
     samples = np.concatenate(pieces)
     if not np.isfinite(samples).all():
         raise AudioError(name, "holds samples that are not finite numbers. Export it again.")
-    return Audio(samples, rate)
+    return Audio(samples, sample_rate or rate, origin), _phase_signs(np.atleast_2d(products))
 
 
-def read_audio(path: str | Path) -> Audio:
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise AudioError(str(path), f"{error.strerror}. Check the path.") from error
-    return decode(content, str(path))
+def _phase_signs(products: np.ndarray) -> np.ndarray:
+    power = products.diagonal()
+    loudest = np.argmax(power >= 0.9 * power.max())  # the first of equals, so that rounding cannot flip a whole file
+    return np.where(products[loudest] < OPPOSITE_CORRELATION * np.sqrt(power * power[loudest]), -1, 1)
+
+
+def _blocks(container: InputContainer, name: str, max_seconds: float) -> Iterator[tuple[np.ndarray, int]]:
+    """(samples, channels) and their rate."""
+    to_float = av.AudioResampler(format="flt", frame_size=BLOCK_SAMPLES)
+    length = rate = 0
+    for frame in itertools.chain(container.decode(audio=0), [None]):
+        if frame:
+            frame.pts = None
+        for block in to_float.resample(frame):
+            length, rate = length + block.samples, block.sample_rate
+            if rate > MAX_SAMPLE_RATE:
+                raise AudioError(name, f"past the limit of {MAX_SAMPLE_RATE:,} Hz. Resample it.")
+            if length > max_seconds * rate:
+                raise _too_long(name, max_seconds)
+            yield block.to_ndarray().reshape(block.samples, -1), rate
+    if not length:
+        raise AudioError(name, "holds no samples. Record or export it again.")
+    if lacks_samples(container, length, rate):
+        raise _truncated(name)
+
+
+def _too_long(name: str, max_seconds: float) -> AudioError:
+    return AudioError(name, f"past the limit of {max_seconds:g} seconds. Cut it into shorter files.")
+
+
+def _truncated(name: str) -> AudioError:
+    return AudioError(name, "truncated: it holds less sound than its header promises. Copy or export it again.")

@@ -2,15 +2,20 @@
 
 import numpy as np
 
+from wavesweep.audio.events import event_starts
+from wavesweep.core.spec import Sound
 
-def window_starts(length: int, size: int) -> list[int]:
-    """Evenly spaced windows that cover a recording and overlap by at least half.
+
+def window_starts(recording: np.ndarray, sample_rate: int, size: int, sound: Sound) -> list[int]:
+    """Windows around a recording's events, or else evenly spaced ones that cover it and overlap by at least half.
 
     A short recording gets one window with a negative start, which pads it on both sides.
     """
-    spare = length - size
+    spare = len(recording) - size
     if spare <= 0:
         return [-(-spare // 2)]
+    if sound == "event" and (starts := event_starts(recording, sample_rate, size)):
+        return starts
     steps = -(-spare // max(size // 2, 1))
     return [spare * step // steps for step in range(steps + 1)]
 
@@ -21,9 +26,8 @@ def copy_window(recording: np.ndarray, start: int, zeros: np.ndarray) -> None:
     zeros[lead : lead + len(piece)] = piece
 
 
-def cut_windows(recording: np.ndarray, size: int) -> np.ndarray:
+def cut_windows(recording: np.ndarray, starts: list[int], size: int) -> np.ndarray:
     """(samples,) → (windows, size)."""
-    starts = window_starts(len(recording), size)
     windows = np.zeros((len(starts), size), np.float32)
     for start, window in zip(starts, windows, strict=True):
         copy_window(recording, start, window)

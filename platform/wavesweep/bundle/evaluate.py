@@ -8,7 +8,7 @@ import torch
 from wavesweep.bundle.predictor import Predictor
 from wavesweep.bundle.store import short_digests
 from wavesweep.core.errors import InputError
-from wavesweep.data.clip import TEST
+from wavesweep.data.clip import TEST, folded
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
 from wavesweep.evaluation.assessment import Assessment, assess
@@ -28,17 +28,17 @@ class Evaluation(Assessment):
     skipped: dict[str, str]
 
 
-def evaluate_bundle(predictor: Predictor, source: str, pattern: str | None, clips: Clips) -> Evaluation:
-    spec = predictor.manifest
-    dataset = load_dataset(
-        DataSettings(source=source, pattern=pattern, sample_rate=spec.sample_rate, seconds=spec.seconds)
-    )
-    if unknown := sorted(set(dataset.classes) - set(spec.classes)):
+def evaluate_bundle(predictor: Predictor, settings: DataSettings, clips: Clips) -> Evaluation:
+    spec, source = predictor.manifest, settings.source
+    framing = {"sample_rate": spec.sample_rate, "seconds": spec.seconds, "sound": spec.sound}
+    dataset = load_dataset(settings.model_copy(update=framing))
+    numbers = {folded(label): number for number, label in enumerate(spec.classes)}
+    if unknown := [label for label in dataset.classes if folded(label) not in numbers]:
         raise InputError(
             f"{source}: has the label {unknown[0]!r}, and the model knows only {', '.join(spec.classes)}. "
             "Rename or remove those recordings."
         )
-    seen = np.isin(short_digests(dataset.digests), predictor.seen)
+    seen = np.isin(dataset.copy_sets, dataset.copy_sets[np.isin(short_digests(dataset.digests), predictor.seen)])
     asked = np.array([clips != "test" or clip.split == TEST for clip in dataset.clips])
     if not asked.any():
         raise InputError(f"{source}: gives no test split. Leave out --clips to score what the model has not seen.")
@@ -49,7 +49,7 @@ def evaluate_bundle(predictor: Predictor, source: str, pattern: str | None, clip
             "it. Give new recordings, or pass --clips all to score them regardless."
         )
     recordings = np.flatnonzero(scored)
-    labels = np.array([spec.classes.index(label) for label in dataset.classes])[dataset.labels[recordings]]
+    labels = np.array([numbers[folded(label)] for label in dataset.classes])[dataset.labels[recordings]]
     scores = Feed(dataset, torch.device("cpu")).scores(predictor.model, recordings)
     return Evaluation(
         **dict(assess(scores, labels, dataset.groups[recordings], default_score(labels))),

@@ -1,12 +1,13 @@
 """Use a bundle on recordings of any length. `predict`, serving and the MLflow model all go through this."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from wavesweep.audio.decode import Audio, read_audio
-from wavesweep.audio.windows import cut_windows
+from wavesweep.audio.windows import cut_windows, window_starts
 from wavesweep.bundle.prediction import Prediction
 from wavesweep.bundle.store import load_bundle, load_seen
 from wavesweep.core.errors import InputError
@@ -27,7 +28,7 @@ class Predictor:
     def predict(self, recording: str | Path | np.ndarray, sample_rate: int | None = None) -> Prediction:
         """For an audio file, or for mono samples at `sample_rate`, which is the model's own by default."""
         if isinstance(recording, str | Path):
-            audio = read_audio(recording)
+            audio = read_audio(recording, self.manifest.sample_rate)
         else:
             audio = Audio(_as_samples(recording), sample_rate or self.manifest.sample_rate)
         # Batch by batch, so that a long recording's whole code is never held.
@@ -44,8 +45,11 @@ class Predictor:
         """(batch, samples) → (batch, classes), for windows of the model's own rate and length."""
         return np.concatenate([self._scores(self._code(batch)) for batch in self._batches(windows)])
 
-    def _windows(self, audio: Audio) -> list[np.ndarray]:
-        return self._batches(cut_windows(audio.at_rate(self.manifest.sample_rate), self.manifest.samples))
+    def _windows(self, audio: Audio) -> Iterator[np.ndarray]:
+        spec = self.manifest
+        samples = audio.at_rate(spec.sample_rate)
+        for starts in self._batches(np.array(window_starts(samples, spec.sample_rate, spec.samples, spec.sound))):
+            yield cut_windows(samples, starts.tolist(), spec.samples)
 
     def _batches(self, rows: np.ndarray) -> list[np.ndarray]:
         return np.split(rows, range(self._batch, len(rows), self._batch))

@@ -34,8 +34,12 @@ def predict(
 
 def evaluate(
     model: ModelName,
-    data: Annotated[str, typer.Option(metavar="SOURCE", help="A folder, a CSV file or a built-in name.")],
+    data: Annotated[str, typer.Option(metavar="SOURCE", help="A folder, a sheet or a built-in name.")],
     pattern: Annotated[str | None, typer.Option(help="Reads file names, as data.pattern does.")] = None,
+    root: Annotated[str | None, typer.Option(metavar="DIR", help="Where a sheet's paths start, as data.root.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=NAME", help="As data.columns; may be repeated.")
+    ] = None,
     clips: Annotated[
         Literal["unseen", "test", "all"],
         typer.Option(help="Those that neither trained nor chose the model; only those of a given test split; or all."),
@@ -45,7 +49,8 @@ def evaluate(
     trust_code: TrustCode = False,
 ) -> None:
     """Score a model on labelled recordings."""
-    evaluation = wavesweep.evaluate(_load(model, out, trust_code), data, pattern, clips)
+    columns = dict(each.partition("=")[::2] for each in column or [])
+    evaluation = wavesweep.evaluate(_load(model, out, trust_code), data, pattern, clips, root, columns)
     from wavesweep.cli.printing import print_evaluation
 
     if as_json:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 StudyFile = Annotated[str, Argument(metavar="STUDY", help="A study file, or the name of a ready-made study.")]
 StudyName = Annotated[str, Argument(metavar="NAME", help="The study's name.")]
 ModelName = Annotated[str, Argument(metavar="MODEL", help="A bundle's folder, or a promoted model's name.")]
-Data = Annotated[str | None, Option(metavar="SOURCE", help="A folder, a CSV file or a built-in name.")]
+Data = Annotated[str | None, Option(metavar="SOURCE", help="A folder, a sheet or a built-in name.")]
 Out = Annotated[str, Option(metavar="DIR", help="The workspace.")]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Replace a setting; may be repeated.")]
 Fresh = Annotated[bool, Option("--fresh", help="Set the existing study aside and start anew.")]

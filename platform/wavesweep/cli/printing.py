@@ -10,14 +10,15 @@ from rich.table import Table as RichTable
 
 from wavesweep.cli.options import OUT
 from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Summary
-from wavesweep.report import tables
-from wavesweep.report.wording import counted, data_sentences, describe_params, spoken, verdict
+from wavesweep.report import data_wording, tables
+from wavesweep.report.wording import counted, describe_params, spoken, verdict
 
 if TYPE_CHECKING:
     from wavesweep.bundle.evaluate import Evaluation
     from wavesweep.study.preflight import Outline
 
 LEADERS_SHOWN = 10
+FILES_SHOWN = 100
 LOG_WIDTH = 200
 
 
@@ -49,8 +50,10 @@ def print_result(summary: Summary, out: str, promoted_version: int | None) -> No
 
 
 def print_outline(outline: "Outline") -> None:
-    print("\n".join(data_sentences(outline.data)))
-    print(f"Classes: {', '.join(outline.data.classes)}.")
+    data = outline.data
+    print("\n".join(data_wording.description(data)))
+    print_table(tables.classes(data))
+    print("\n".join([*data_wording.measurements(data), *data.warnings, *data_wording.file_lines(data, FILES_SHOWN)]))
     trials = counted(outline.trials, "trial") if outline.trials else "as many trials as fit"
     cells = f" in {outline.cells} grid cells" if outline.cells > 1 else ""
     minutes = f", within {outline.minutes:g} minutes" if outline.minutes else ""

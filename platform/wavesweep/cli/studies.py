@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import wavesweep
-from wavesweep.cli.options import OUT, Data, Fresh, Out, Promote, Sets, StudyFile, StudyName, overrides
+from wavesweep.cli.options import OUT, Data, Fresh, Json, Out, Promote, Sets, StudyFile, StudyName, overrides
 
 
 def study(
@@ -40,12 +40,15 @@ def train(
     _show(summary, out, promote)
 
 
-def check(file: StudyFile, data: Data = None, sets: Sets = None) -> None:
+def check(file: StudyFile, data: Data = None, out: Out = OUT, sets: Sets = None, as_json: Json = False) -> None:
     """Validate a study and its data, and show the size of the job."""
-    outline = wavesweep.check_study(file, data, overrides(sets))
+    outline = wavesweep.check_study(file, data, overrides(sets), out)
     from wavesweep.cli.printing import print_outline
 
-    print_outline(outline)
+    if as_json:
+        print(outline.model_dump_json())
+    else:
+        print_outline(outline)
 
 
 def report(name: StudyName, out: Out = OUT) -> None:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, PositiveInt
 
 Pooling = Literal["mean", "max"]
+Sound = Literal["event", "continuous"]
 
 
 class ModelSpec(BaseModel, frozen=True):
@@ -16,6 +17,7 @@ class ModelSpec(BaseModel, frozen=True):
     sample_rate: PositiveInt
     samples: PositiveInt
     pooling: Pooling = "mean"
+    sound: Sound = "continuous"
 
     @property
     def seconds(self) -> float:

@@ -1,109 +1,91 @@
-"""Decode recordings once, into one flat file that every process on the machine maps."""
+"""Decoded audio, kept by the files' content: a folder that was moved, copied or touched is not decoded again."""
 
 import hashlib
-import itertools
 import json
-import math
+import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import stat
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from wavesweep.audio.decode import AudioError, read_audio
-from wavesweep.core.console import progress_bars
+from wavesweep.audio.decode import AudioError, opened, read_origin
+from wavesweep.core.folder import Folder
 from wavesweep.core.local import cache_folder, lock
-from wavesweep.data.clip import Clip, Listing
+from wavesweep.data.clip import Listing
+from wavesweep.data.decoding import Wanted, fill_store
+from wavesweep.data.store import Store
 
-VERSION = 1  # raise it whenever decoding changes
-FILES_AT_ONCE = 64
-FULL_SCALE = 32768
-END_TOLERANCE_SECONDS = 0.1  # aligners round to frames
+VERSION = 2  # raise it whenever decoding, or anything that a store remembers, changes
+LARGE_FILE_BYTES = 100_000_000
 
-
-class Decoded(NamedTuple):
-    """One file's row. A file that could not be decoded has no samples and a reason."""
-
-    length: int = 0
-    step: float = 0.0
-    """What one unit of the stored 16-bit samples is worth."""
-    digest: str = ""
-    reason: str = ""
+# Held until this process ends, since a worker may start and map a store at any time.
+_in_use: dict[str, object] = {}
 
 
-def decode_all(listing: Listing, sample_rate: int) -> tuple[Path, list[Decoded]]:
-    """The file of samples and a row per clip. The entry is reused until one of the files changes."""
-    source = cache_folder("audio") / _digest([str(listing.root.resolve()), sample_rate])
-    source.mkdir(exist_ok=True)
-    stamps = [(clip.name, _stamp(listing.root / clip.path)) for clip in listing.clips]
-    entry = source / _digest([VERSION, stamps])
-    with lock(source / "lock"):
-        if not (entry / "table.json").exists():
-            _drop_unused_entries(source)
-            entry.mkdir(exist_ok=True)
-            (entry / "table.partial").write_text(json.dumps(_write_samples(listing, sample_rate, entry / "samples")))
-            (entry / "table.partial").rename(entry / "table.json")
-        if entry not in _in_use:
-            _in_use[entry] = lock(entry / "lock", shared=True)
-    return entry / "samples", [Decoded(*row) for row in json.loads((entry / "table.json").read_text())]
+def decoded(listing: Listing, source: str, sample_rate: int) -> tuple[Store, dict[str, str], dict[str, str]]:
+    """The store; each clip's key in it; and the reason for each clip that has none. Clips go by name."""
+    home = cache_folder("audio")
+    record_name = f"{_digest([str(listing.root.resolve()), Path(source).name, sample_rate])}.json"
+    record = json.loads((home / record_name).read_text()) if (home / record_name).exists() else {}
+    files, unreadable = _contents(listing, record.get("files", {}))
+    clips = [clip for clip in listing.clips if clip.path in files]
+    keys = {clip.name: files[clip.path][0] + (_digest(clip.span) if clip.span else "") for clip in clips}
+    name = _digest([VERSION, sample_rate, sorted(set(keys.values()))])
+    earlier = [other for other in record.get("stores", []) if other != name]
+
+    def note(stores: list[str]) -> None:
+        if record != (now := {"files": files, "stores": stores}):
+            Folder.local(home).write(record_name, json.dumps(now))
+
+    if str(home / name) not in _in_use:
+        _in_use[str(home / name)] = lock(home / f"{name}.use", shared=True)
+    note([*earlier, name])  # first, so that a half-made store is cleared away later
+    with lock(home / f"{name}.make"), ExitStack() as borrowed:
+        if not Store.is_whole(home / name):
+            for other in earlier:
+                borrowed.enter_context(lock(home / f"{other}.use", shared=True))
+            donors = [Store(home / other) for other in earlier if Store.is_whole(home / other, VERSION)]
+            wanted = {keys[clip.name]: Wanted(listing.root / clip.path, clip.span) for clip in clips}
+            fill_store(home / name, wanted, sample_rate, donors, VERSION)
+    note([*(other for other in earlier if not _dropped(home, other)), name])
+
+    store = Store(home / name)
+    reasons = {clip.name: unreadable.get(clip.path) or store.reasons.get(keys[clip.name]) for clip in listing.clips}
+    damaged = {clip: reason for clip, reason in reasons.items() if reason}
+    return store, {clip: key for clip, key in keys.items() if clip not in damaged}, damaged
 
 
-# Held until this process ends, since a worker may start and map an entry at any time.
-_in_use: dict[Path, object] = {}
-
-
-def _drop_unused_entries(source: Path) -> None:
-    for entry in source.iterdir():
-        if entry.is_dir():
-            with suppress(BlockingIOError), lock(entry / "lock", wait=False):
-                shutil.rmtree(entry)
+def _dropped(home: Path, name: str) -> bool:
+    with suppress(BlockingIOError), lock(home / f"{name}.use", wait=False):
+        shutil.rmtree(home / name, ignore_errors=True)
+        return True
+    return False
 
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
 
 
-def _stamp(file: Path) -> tuple[int, ...]:
-    try:
-        status = file.stat()
-    except (OSError, ValueError):
-        return ()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _write_samples(listing: Listing, sample_rate: int, destination: Path) -> list[Decoded]:
-    def decode_file(clips: list[Clip]) -> list[tuple[Decoded, bytes]]:
+def _contents(listing: Listing, known: dict[str, list[str]]) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Each file's hash and stamp, and why the others cannot be read. An unchanged stamp spares the reading."""
+    files, unreadable, root = {}, {}, str(listing.root)
+    for path in dict.fromkeys(clip.path for clip in listing.clips):
+        file = os.path.join(root, path)  # noqa: PTH118 - pathlib would take most of a warm start
         try:
-            samples = read_audio(listing.root / clips[0].path).at_rate(sample_rate)
+            status = os.stat(file)  # noqa: PTH116
+            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            files[path] = known[path] if known.get(path, "  ")[1] == stamp else [_content(file, status), stamp]
         except AudioError as error:
-            return [(Decoded(reason=error.reason), b"")] * len(clips)
-        return [_store(samples, clip.span, sample_rate) for clip in clips]
-
-    files = [list(clips) for _, clips in itertools.groupby(listing.clips, lambda clip: clip.path)]
-    rows = []
-    with destination.open("wb") as out, ThreadPoolExecutor(4) as pool, progress_bars() as bars:
-        bar = bars.add_task("Decoding", total=len(listing.clips))
-        for first in range(0, len(files), FILES_AT_ONCE):
-            for row, stored in itertools.chain(*pool.map(decode_file, files[first : first + FILES_AT_ONCE])):
-                rows.append(row)
-                out.write(stored)
-            bars.update(bar, completed=len(rows))
-    return rows
+            unreadable[path] = error.reason
+        except (OSError, ValueError) as error:
+            unreadable[path] = f"{getattr(error, 'strerror', 'Not a path')}. Check the path, and data.root."
+    return files, unreadable
 
 
-def _store(samples: np.ndarray, span: tuple[float, float] | None, sample_rate: int) -> tuple[Decoded, bytes]:
-    if span:
-        if span[1] > (seconds := len(samples) / sample_rate) + END_TOLERANCE_SECONDS:
-            return Decoded(
-                reason=f"ends after its {seconds:g}-second recording does. Give start and end in seconds."
-            ), b""
-        samples = samples[round(span[0] * sample_rate) : round(span[1] * sample_rate)]
-    if not len(samples):
-        return Decoded(reason=f"shorter than one sample at {sample_rate} Hz. Record it again."), b""
-    # A power of two keeps 16-bit sources exact, and gives quiet or very loud ones the full 16 bits.
-    least_step = max(float(samples.max()) / (FULL_SCALE - 1), -float(samples.min()) / FULL_SCALE, 1e-30)
-    step = 2.0 ** math.ceil(math.log2(least_step))
-    stored = np.rint(samples / step).astype(np.int16).tobytes()
-    return Decoded(len(samples), step, hashlib.sha256(stored).hexdigest()[:24]), stored
+def _content(file: str, status: os.stat_result) -> str:
+    if not stat.S_ISREG(status.st_mode):
+        raise AudioError(file, "not a regular file. Check the path.")
+    if status.st_size > LARGE_FILE_BYTES:
+        read_origin(file)  # one that is too long is refused before it is read
+    with opened(file) as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()[:20]  # type: ignore[call-overload]

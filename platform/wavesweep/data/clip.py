@@ -1,7 +1,7 @@
 """A recording as a source lists it, before it is decoded."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 SPLITS = ("train", "validation", "test")
@@ -25,11 +25,13 @@ class Clip:
     split: int | None = None
     span: tuple[float, float] | None = None
     """Start and end in seconds, for a clip cut from a longer recording."""
+    fold: str = ""
 
     @property
     def name(self) -> str:
         """Unique in a listing. A span is written as in a media fragment."""
-        return f"{self.path}#t={self.span[0]},{self.span[1]}" if self.span else self.path
+        path = _printable(self.path)
+        return f"{path}#t={self.span[0]},{self.span[1]}" if self.span else path
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,25 @@ class Listing:
     clips: list[Clip]
     background: "Listing | None" = None
     """Noise to mix into training windows."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The reason for each file that is no clip."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how the source was read."""
+
+
+def in_order(clips: list[Clip]) -> list[Clip]:
+    return sorted(clips, key=lambda clip: (tidy(clip.path), clip.span or ()))
+
+
+def _printable(name: str) -> str:
+    """A name on disk may hold bytes that are not UTF-8, which no summary could."""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
 def tidy(name: str) -> str:
     """Names that look the same are the same, however a keyboard or a disk composed their accents."""
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFC", _printable(name.strip()))
+
+
+def folded(name: str) -> str:
+    return tidy(name).casefold()

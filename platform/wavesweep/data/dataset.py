@@ -3,19 +3,16 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from wavesweep.audio.windows import copy_window, window_starts
+from wavesweep.audio.windows import copy_window
+from wavesweep.core.spec import Sound
 from wavesweep.data import demo
 from wavesweep.data.clip import Clip
-
-
-@lru_cache(maxsize=2)
-def _mapped(samples_file: Path, inode: int) -> np.ndarray:
-    return np.asarray(np.memmap(samples_file, np.int16, mode="r"))
+from wavesweep.data.store import Store
 
 
 @dataclass(frozen=True)
@@ -24,17 +21,25 @@ class Dataset:
 
     source: str
     root: Path
-    samples_file: Path
+    store: Store
     sample_rate: int
     window: int
     """Samples in a window."""
+    sound: Sound
     clips: list[Clip]
-    digests: list[str]
-    offsets: np.ndarray
-    lengths: np.ndarray
-    steps: np.ndarray
+    table: np.ndarray
+    """The store's row for each clip."""
+    copy_sets: np.ndarray
+    """A number that a recording shares with its copies."""
+    window_counts: np.ndarray
+    window_starts: np.ndarray
+    """Recording by recording."""
+    copies: list[list[Clip]]
+    """Those that were dropped too."""
+    dropped_copies: int
     skipped: dict[str, str]
     """The reason for each file that was left out."""
+    notes: list[str]
     background: "Dataset | None" = None
 
     def __len__(self) -> int:
@@ -53,17 +58,25 @@ class Dataset:
         index = {label: number for number, label in enumerate(self.classes)}
         return np.array([index[clip.label] for clip in self.clips])
 
+    @property
+    def seconds(self) -> float:
+        return self.window / self.sample_rate
+
+    @property
+    def digests(self) -> list[str]:
+        return self.table["digest"].astype(str).tolist()
+
     @cached_property
     def groups(self) -> np.ndarray:
-        """A number shared by recordings that must stay together: one speaker's, one file's, and exact copies."""
+        """A number shared by recordings that must stay together: one speaker's, one file's, and copies."""
         from scipy.sparse import coo_array, csgraph
 
-        first: dict[tuple[str, str], int] = {}
+        first: dict[tuple[str, object], int] = {}
         links = [
             (row, first.setdefault(key, row))
-            for row, (clip, digest) in enumerate(zip(self.clips, self.digests, strict=True))
-            for key in (("audio", digest), ("speaker", clip.group), ("file", clip.path))
-            if key[1]
+            for row, (clip, copy_set) in enumerate(zip(self.clips, self.copy_sets.tolist(), strict=True))
+            for key in (("audio", copy_set), ("speaker", clip.group), ("file", clip.path))
+            if key[1] != ""
         ]
         graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), shape=(len(self), len(self)))
         return csgraph.connected_components(graph, directed=False)[1]
@@ -72,33 +85,32 @@ class Dataset:
     def fingerprint(self) -> str:
         """Covers sound, labels, speakers and given splits, and not where the folder lies."""
         rows = [
-            (digest, step, clip.label, clip.group, clip.split)
-            for digest, step, clip in zip(self.digests, self.steps.tolist(), self.clips, strict=True)
+            (digest, step, clip.label, clip.group, clip.split, clip.fold)
+            for digest, step, clip in zip(self.digests, self.table["step"].tolist(), self.clips, strict=True)
         ]
         noise = self.background.digests if self.background else []
         return hashlib.sha256(json.dumps([self.sample_rate, self.window, rows, noise]).encode()).hexdigest()[:16]
 
     @cached_property
-    def window_table(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Windows per recording; and for each window, its recording and where in that it starts."""
-        starts = [window_starts(length, self.window) for length in self.lengths.tolist()]
-        counts = np.array([len(each) for each in starts])
-        return counts, np.repeat(np.arange(len(self)), counts), np.concatenate(starts)
+    def window_owners(self) -> np.ndarray:
+        """Each window's recording."""
+        return np.repeat(np.arange(len(self)), self.window_counts)
 
     def windows_of(self, recordings: np.ndarray) -> np.ndarray:
         """The numbers of these recordings' windows, recording by recording."""
-        counts = self.window_table[0]
-        chosen = counts[recordings]
-        return np.repeat(np.cumsum(counts)[recordings] - np.cumsum(chosen), chosen) + np.arange(chosen.sum())
+        chosen = self.window_counts[recordings]
+        return np.repeat(np.cumsum(self.window_counts)[recordings] - np.cumsum(chosen), chosen) + np.arange(
+            chosen.sum()
+        )
 
     def read_windows(self, windows: np.ndarray) -> np.ndarray:
         """(len(windows), window) float32."""
-        samples = _mapped(self.samples_file, self.samples_file.stat().st_ino)
-        _, owners, starts = self.window_table
-        recordings = owners[windows]
+        samples, rows = self.store.samples, self.table[self.window_owners[windows]]
         batch = np.zeros((len(windows), self.window), np.float32)
-        places = zip(self.offsets[recordings].tolist(), self.lengths[recordings].tolist(), strict=True)
-        for row, (offset, length), start in zip(batch, places, starts[windows].tolist(), strict=True):
-            copy_window(samples[offset : offset + length], start, row)
-        batch *= self.steps[recordings, None]
+        places = zip(
+            rows["offset"].tolist(), rows["length"].tolist(), self.window_starts[windows].tolist(), strict=True
+        )
+        for window, (offset, length, start) in zip(batch, places, strict=True):
+            copy_window(samples[offset : offset + length], start, window)
+        batch *= rows["step"][:, None]
         return batch

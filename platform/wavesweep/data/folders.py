@@ -1,69 +1,66 @@
 """List a folder of recordings: a subfolder per label, or a pattern for the file names."""
 
-import os
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from wavesweep.audio.decode import EXTENSIONS
 from wavesweep.core.errors import InputError
 from wavesweep.data import speech_commands
-from wavesweep.data.clip import SPLIT_NAMES, TRAIN, Clip, Listing, tidy
+from wavesweep.data.clip import SPLIT_NAMES, TRAIN, Clip, Listing, in_order
+from wavesweep.data.files import audio_files
 from wavesweep.data.pattern import NamePattern
 
-NOT_CLASSES = {"__MACOSX", speech_commands.NOISE_FOLDER}
-
-
-def audio_files(root: Path) -> list[PurePosixPath]:
-    found = []
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        here = Path(folder).relative_to(root)
-        # A link back to a folder above it would be walked without end.
-        above = {(root / parent).resolve() for parent in here.parents}
-        if Path(folder).resolve() in above:
-            subfolders.clear()
-            continue
-        subfolders[:] = [name for name in subfolders if not name.startswith(".") and name not in NOT_CLASSES]
-        files = (PurePosixPath(here, name) for name in names if not name.startswith("."))
-        found += [file for file in files if file.suffix.lower() in EXTENSIONS]
-    return sorted(found, key=str)
+UNLABELLED = "is in no label's subfolder. Move it into one."
 
 
 def list_folder(root: Path, pattern: NamePattern | None) -> Listing:
-    files = audio_files(root)
-    if not files:
+    """Where nothing gives a label, there are no clips and every file is skipped."""
+    paths = audio_files(root)
+    if not paths:
         raise InputError(f"{root}: holds no audio files. Put recordings in one subfolder per label, as in yes/1.wav.")
-    names_give_label = pattern is not None and pattern.has_label
-    has_splits = _has_split_folders(root, files, label_depth=0 if names_give_label else 1)
+    return _list(root, [path.split("/") for path in paths], pattern)
 
-    clips = []
-    for file in files:
-        folders = list(file.parts[:-1])
-        split = SPLIT_NAMES[folders.pop(0).lower()] if has_splits else None
-        if not folders and not names_give_label:
-            raise InputError(
-                f"{root / file}: is in no label's subfolder. Move it into one, "
-                'or read labels from file names with a pattern, as in data.pattern: "{label}_{speaker}_{take}".'
-            )
-        clip = Clip(str(file), tidy(folders[0]) if folders else "", speech_commands.speaker(file.name), split)
-        clips.append(replace(clip, **pattern.read(root / file)) if pattern else clip)
-    return Listing(root, clips if has_splits else speech_commands.with_splits(root, clips), list_background(root))
+
+def _list(root: Path, files: list[list[str]], pattern: NamePattern | None) -> Listing:
+    wrapper = files[0][0]
+    if wrapper.lower() not in SPLIT_NAMES and all(len(parts) > 2 and parts[0] == wrapper for parts in files):
+        # As an unpacked archive has it.
+        inner = _list(root / wrapper, [parts[1:] for parts in files], pattern)
+        return replace(
+            inner, notes=inner.notes or [f"Every recording is under {inner.root}, so it is read from there."]
+        )
+
+    names_give_label = pattern is not None and pattern.has_label
+    split_depth = _split_depth(root, files, label_depth=0 if names_give_label else 1)
+    clips, skipped = [], {}
+    for parts in files:
+        folders = parts[:-1]
+        split = None if split_depth is None else SPLIT_NAMES[folders.pop(split_depth).lower()]
+        clip = Clip("/".join(parts), folders[0] if folders else "", speech_commands.speaker(parts[-1]), split)
+        if folders or names_give_label:
+            clips.append(clip)
+        else:
+            skipped[clip.name] = UNLABELLED
+    listing = Listing(root, in_order(clips), list_background(root), skipped)
+    listing = pattern.fill(listing, overrule=True) if pattern else listing
+    return replace(listing, clips=speech_commands.with_splits(root, listing.clips)) if split_depth is None else listing
 
 
 def list_background(root: Path) -> Listing | None:
     folder = root / speech_commands.NOISE_FOLDER
-    clips = [Clip(str(file), "noise") for file in audio_files(folder)]
+    clips = [Clip(path, "noise") for path in audio_files(folder)] if folder.is_dir() else []
     return Listing(folder, clips) if clips else None
 
 
-def _has_split_folders(root: Path, files: list[PurePosixPath], label_depth: int) -> bool:
+def _split_depth(root: Path, files: list[list[str]], label_depth: int) -> int | None:
+    """0 for train/yes/, and 1 for yes/train/."""
     # `train` and `test` can be spoken words too: they are splits only where they hold the labels' folders.
-    in_split = [len(file.parts) > 1 + label_depth and file.parts[0].lower() in SPLIT_NAMES for file in files]
+    in_split = [len(parts) > 1 + label_depth and parts[0].lower() in SPLIT_NAMES for parts in files]
     if all(in_split):
-        return True
-    splits = {SPLIT_NAMES[file.parts[0].lower()] for file, inside in zip(files, in_split, strict=True) if inside}
+        return 0
+    splits = {SPLIT_NAMES[parts[0].lower()] for parts, inside in zip(files, in_split, strict=True) if inside}
     if TRAIN in splits and len(splits) > 1:
         raise InputError(
-            f"{root / files[in_split.index(False)]}: is not under a split and a label like the other recordings. "
-            "Move it to a place such as train/LABEL/, or out of the folder."
+            f"{root.joinpath(*files[in_split.index(False)])}: is not under a split and a label like the other "
+            "recordings. Move it to a place such as train/LABEL/, or out of the folder."
         )
-    return False
+    return 1 if all(len(parts) > 2 and parts[1].lower() in SPLIT_NAMES for parts in files) else None

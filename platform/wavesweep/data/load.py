@@ -1,78 +1,72 @@
 """From data settings to a decoded data set."""
 
-import math
-import statistics
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from wavesweep.audio.decode import AudioError, read_audio
 from wavesweep.core.errors import InputError
-from wavesweep.data.cache import Decoded, decode_all
-from wavesweep.data.clip import SPLITS, Clip, Listing
+from wavesweep.data.cache import decoded
+from wavesweep.data.clip import Listing
+from wavesweep.data.copies import copies_to_drop, copy_sets, listed_copies
 from wavesweep.data.dataset import Dataset
+from wavesweep.data.framing import place_windows, usual_framing, usual_rate
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.sources import list_source
 
 MAX_DAMAGED_SHARE = 0.2
-MAX_DEFAULT_RATE = 16_000
-MAX_DEFAULT_SECONDS = 3.0
-FILES_ASKED_FOR_RATE = 32
 
 
-def load_dataset(settings: DataSettings, listing: Listing | None = None) -> Dataset:
-    listing = listing or list_source(settings)
-    sample_rate = settings.sample_rate or _usual_rate(listing)
-    samples_file, rows = decode_all(listing, sample_rate)
+def load_dataset(settings: DataSettings) -> Dataset:
+    listing = list_source(settings)
+    dataset = _load(settings, listing, MAX_DAMAGED_SHARE)
+    if not listing.background:
+        return dataset
+    framing = {"sample_rate": dataset.sample_rate, "seconds": dataset.seconds, "sound": "continuous"}
+    noise = _load(settings.model_copy(update=framing), listing.background, damaged_share=1)
+    skipped = {f"{noise.root.name}/{name}": reason for name, reason in noise.skipped.items()}
+    return replace(dataset, background=noise, skipped=dataset.skipped | skipped)
 
-    damaged = {clip.name: row.reason for clip, row in zip(listing.clips, rows, strict=True) if row.reason}
-    if len(damaged) > MAX_DAMAGED_SHARE * len(rows):
+
+def _load(settings: DataSettings, listing: Listing, damaged_share: float) -> Dataset:
+    store, keys, damaged = decoded(listing, settings.source, settings.sample_rate or usual_rate(listing))
+    damaged = listing.skipped | damaged
+    total = len(keys) + len(damaged)
+    if not keys or len(damaged) > damaged_share * total:
         path, reason = next(iter(damaged.items()))
         raise InputError(
-            f"{settings.source}: {len(damaged)} of {len(rows)} recordings cannot be read, and at most "
+            f"{settings.source}: {len(damaged):,} of {total:,} recordings cannot be read, and at most "
             f"{MAX_DAMAGED_SHARE:.0%} may be skipped. The first is {listing.root / path}: {reason}"
         )
-    skipped = damaged | _copies_of_held_out(listing.clips, rows)
-    kept = [index for index, clip in enumerate(listing.clips) if clip.name not in skipped]
-    lengths = np.array([row.length for row in rows])
-    seconds = settings.seconds or _usual_seconds(lengths[kept] / sample_rate)
-    chosen = settings.model_copy(update={"sample_rate": sample_rate, "seconds": seconds})
+    readable = [clip for clip in listing.clips if clip.name in keys]
+    labels = {clip.label for clip in readable}
+    for clip in (clip for clip in listing.clips if clip.label not in labels):
+        raise InputError(
+            f"{settings.source}: no recording of the class {clip.label!r} can be read. Replace them, or remove the "
+            f"class. The first is {listing.root / clip.name}: {damaged[clip.name]}"
+        )
+
+    rows = store.rows_of([keys[clip.name] for clip in readable])
+    sets = copy_sets(store)[rows]
+    dropped = copies_to_drop(readable, sets)
+    kept = [number for number, clip in enumerate(readable) if clip.name not in dropped]
+    usual_sound, usual_seconds = usual_framing(store)
+    sound, window = settings.sound or usual_sound, round((settings.seconds or usual_seconds) * store.sample_rate)
+    placed = place_windows(store, window, sound)
+    starts = [placed[row] for row in rows[kept].tolist()]
     return Dataset(
         source=settings.source,
         root=listing.root,
-        samples_file=samples_file,
-        sample_rate=sample_rate,
-        window=round(seconds * sample_rate),
-        clips=[listing.clips[index] for index in kept],
-        digests=[rows[index].digest for index in kept],
-        offsets=(np.cumsum(lengths) - lengths)[kept],
-        lengths=lengths[kept],
-        steps=np.array([rows[index].step for index in kept], np.float32),
-        skipped=skipped,
-        background=load_dataset(chosen, listing.background) if listing.background else None,
+        store=store,
+        sample_rate=store.sample_rate,
+        window=window,
+        sound=sound,
+        clips=[readable[number] for number in kept],
+        table=store.table[rows[kept]],
+        copy_sets=sets[kept],
+        window_counts=np.array([len(each) for each in starts]),
+        window_starts=np.array([start for each in starts for start in each]),
+        copies=listed_copies(readable, sets),
+        dropped_copies=len(dropped),
+        skipped=damaged | dropped,
+        notes=listing.notes,
     )
-
-
-def _usual_rate(listing: Listing) -> int:
-    rates = []
-    for clip in listing.clips[:: math.ceil(len(listing.clips) / FILES_ASKED_FOR_RATE)]:
-        with suppress(AudioError):  # listed with its reason when everything is decoded
-            rates.append(read_audio(listing.root / clip.path).sample_rate)
-    return min(statistics.median_low(rates or [MAX_DEFAULT_RATE]), MAX_DEFAULT_RATE)
-
-
-def _usual_seconds(durations: np.ndarray) -> float:
-    return min(math.ceil(np.quantile(durations, 0.9) * 10) / 10, MAX_DEFAULT_SECONDS)
-
-
-def _copies_of_held_out(clips: list[Clip], rows: list[Decoded]) -> dict[str, str]:
-    """Where a given split has one sound on two sides, the side that is held out longer keeps it."""
-    given = [
-        (clip.split, clip.name, row.digest) for clip, row in zip(clips, rows, strict=True) if clip.split is not None
-    ]
-    keeper = {digest: (split, path) for split, path, digest in sorted(given)}
-    return {
-        path: f"a copy of {keeper[digest][1]}, which is in the {SPLITS[keeper[digest][0]]} split."
-        for split, path, digest in given
-        if digest and split < keeper[digest][0]
-    }

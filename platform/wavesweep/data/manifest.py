@@ -1,7 +1,5 @@
-"""List the recordings that a CSV file names."""
+"""List the recordings that a sheet names: with a row for each, or a row for each patient."""
 
-import csv
-import io
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,50 +7,104 @@ from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
-from wavesweep.core.spreadsheet import unguard
-from wavesweep.data.clip import SPLIT_NAMES, SPLITS, Clip, Listing, tidy
+from wavesweep.data.clip import SPLIT_NAMES, SPLITS, TEST, Clip, Listing, folded, in_order, tidy
+from wavesweep.data.columns import Table
+from wavesweep.data.files import FileFinder, audio_files
 from wavesweep.data.folders import list_background
-from wavesweep.data.pattern import GROUP_FIELDS, NamePattern
+from wavesweep.data.pattern import NamePattern
+from wavesweep.data.settings import DataSettings
 
-SEPARATORS = ",;\t|"
-HEADER_WITHIN_ROWS = 20
-COLUMNS = {
-    "path": ("path", "file", "filename", "filepath"),
-    "label": ("label", "class", "category"),
-    "split": ("split",),
-    "start": ("start",),
-    "end": ("end",),
-    "group": tuple(field + suffix for field in GROUP_FIELDS for suffix in ("", "id")),
-}
+Entries = Iterator[tuple[int, Clip]]
 
 
-def list_manifest(manifest: Path, pattern: NamePattern | None) -> Listing:
-    clips: dict[str, tuple[int, Clip]] = {}
-    for line, row in _rows(manifest, needs_label=not (pattern and pattern.has_label)):
-        where = f"{manifest}, line {line}"
-        for column in ("path", "label", "split"):
-            if row.get(column) == "":
-                raise InputError(f"{where}: the {column} is empty. Fill it in, or delete the row.")
-        split = row.get("split")
-        if split and split.lower() not in SPLIT_NAMES:
-            raise InputError(f"{where}: {split!r} is not a split. {suggest(split, SPLITS)}")
-        path = row["path"].replace("\\", "/")
-        clip = Clip(
-            path, tidy(row.get("label", "")), tidy(row.get("group", "")), SPLIT_NAMES.get((split or "").lower())
-        )
-        clip = replace(clip, span=_span(where, row.get("start", ""), row.get("end", "")))
-        if pattern:
-            named = pattern.read(manifest.parent / path)
-            clip = replace(clip, **{field: value for field, value in named.items() if not getattr(clip, field)})
-        first_line, first = clips.setdefault(clip.name, (line, clip))
-        if first != clip:
-            raise InputError(
-                f"{where}: {clip.name} is on line {first_line} too, with other values. Delete one of the rows."
-            )
+def list_manifest(manifest: Path, settings: DataSettings, pattern: NamePattern | None) -> Listing:
+    root = Path(settings.root).expanduser() if settings.root else manifest.parent
+    if not root.is_dir():
+        raise InputError(f"{root}: no such folder. Point data.root at the folder that holds the recordings.")
+    table = Table(manifest, settings.columns)
+    if "path" not in table.columns and not ("group" in table.columns and pattern and pattern.has_group):
+        joining = 'If it has a row for each patient, match them to file names, as in data.pattern: "{patient}_{take}".'
+        raise table.missing("path", joining * ("group" in table.columns))
+    if "label" not in table.columns and not (pattern and pattern.has_label):
+        raise table.missing("label")
+    listing = _by_path(table, root, pattern) if "path" in table.columns else _by_patient(table, root, pattern)
+    return replace(listing, clips=in_order(listing.clips), background=list_background(root))
+
+
+def _by_path(table: Table, root: Path, pattern: NamePattern | None) -> Listing:
+    finder = FileFinder(root)
+    entries = (
+        (line, replace(clip, path=finder.find(clip.path, f"{table.file}, line {line}")))
+        for line, clip in _entries(table)
+    )
+    clips = list(_distinct(table, ((line, clip.name, clip) for line, clip in entries)).values())
+    return pattern.fill(Listing(root, clips), overrule=False) if pattern else Listing(root, clips)
+
+
+def _by_patient(table: Table, root: Path, pattern: NamePattern | None) -> Listing:
+    assert pattern
+    rows = _distinct(table, ((line, folded(clip.group), clip) for line, clip in _entries(table)))
+    # A spreadsheet drops the zeros of 007.
+    unpadded = {name.lstrip("0"): row for name, row in rows.items()}
+    files = pattern.fill(Listing(root, [Clip(path, "") for path in audio_files(root)]), overrule=False)
+    clips, strangers = [], []
+    for file in files.clips:
+        row = rows.get(folded(file.group))
+        row = row or (unpadded.get(folded(file.group).lstrip("0")) if len(unpadded) == len(rows) else None)
+        if row:
+            clips.append(replace(row, path=file.path, label=row.label or file.label))
+        else:
+            strangers.append(file)
     if not clips:
-        raise InputError(f"{manifest}: has a header and no rows. Add a row for each recording.")
-    ordered = sorted((clip for _, clip in clips.values()), key=lambda clip: (clip.path, clip.span or ()))
-    return Listing(manifest.parent, ordered, list_background(manifest.parent))
+        example = f", and {strangers[0].path} belongs to {strangers[0].group!r}" if strangers else ""
+        raise InputError(
+            f"{table.file}: names no patient who has a file under {root}. Its first is "
+            f"{next(iter(rows.values())).group!r}{example}. Check data.pattern and data.root."
+        )
+    heard = {clip.group for clip in clips}
+    unheard = [row.group for row in rows.values() if row.group not in heard]
+    notes = [
+        f"{table.file.name}: {what}: {len(names):,}, such as {names[0]}."
+        for what, names in {
+            "files that are left out because no row names their patient": [file.name for file in strangers],
+            "rows with no file": unheard,
+        }.items()
+        if names
+    ]
+    return Listing(root, clips, skipped=files.skipped, notes=notes)
+
+
+def _distinct(table: Table, entries: Iterator[tuple[int, str, Clip]]) -> dict[str, Clip]:
+    def meaning(clip: Clip) -> Clip:
+        return replace(clip, label=folded(clip.label), group=folded(clip.group))
+
+    firsts: dict[str, tuple[int, Clip]] = {}
+    for line, name, clip in entries:
+        first_line, first = firsts.setdefault(name, (line, clip))
+        if first is not clip and meaning(first) != meaning(clip):
+            raise InputError(
+                f"{table.file}, line {line}: {name} is on line {first_line} too, with other values. "
+                "Delete one of the rows."
+            )
+    if not firsts:
+        raise InputError(f"{table.file}: has a header and no rows. Add a row for each recording.")
+    return {name: clip for name, (_, clip) in firsts.items()}
+
+
+def _entries(table: Table) -> Entries:
+    for line, row in table:
+        where = f"{table.file}, line {line}"
+        split = SPLIT_NAMES.get(row.get("split", "").lower())
+        for column in ("path" if "path" in row else "group", "label", "split", *["fold"] * (split != TEST)):
+            if column in row and not row[column].strip():
+                raise InputError(
+                    f"{where}: the {table.header[table.columns[column]]} is empty. Fill it in, or delete the row."
+                )
+        if "split" in row and split is None:
+            raise InputError(f"{where}: {row['split']!r} is not a split. {suggest(row['split'], SPLITS)}")
+        span = _span(where, row.get("start", ""), row.get("end", ""))
+        fold = folded(row.get("fold", "")).removesuffix(".0") if split != TEST else ""
+        yield line, Clip(row.get("path", ""), row.get("label", ""), tidy(row.get("group", "")), split, span, fold)
 
 
 def _span(where: str, start: str, end: str) -> tuple[float, float] | None:
@@ -63,55 +115,7 @@ def _span(where: str, start: str, end: str) -> tuple[float, float] | None:
         first, last = (float(time.replace(",", ".")) for time in (start, end))
         if 0 <= first < last < math.inf:
             return first, last
-    raise InputError(f"{where}: from {start!r} to {end!r} is not a stretch of time. Give start and end in seconds.")
-
-
-def _rows(manifest: Path, needs_label: bool) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row below the header, with its line number."""
-    try:
-        text = manifest.read_text(encoding="utf-8-sig")
-        separator, header_line, header = _find_header(manifest, text)
-        columns = _columns(header)
-        if needs_label and "label" not in columns:
-            raise InputError(
-                f"{manifest}: no 'label' column among {', '.join(header)}. Rename the one with the labels."
-            )
-        for line, cells in _read(text, separator):
-            if line <= header_line or not any(cells) or cells == header:
-                continue
-            if any(cells[len(header) :]):
-                raise InputError(
-                    f"{manifest}, line {line}: more cells than the header has. Quote a value that holds {separator!r}."
-                )
-            cells += [""] * len(header)
-            yield line, {column: unguard(cells[index]) for column, index in columns.items()}
-    except UnicodeDecodeError as error:
-        raise InputError(f"{manifest}: not UTF-8 text. Give a folder, or a file saved as CSV UTF-8.") from error
-    except csv.Error as error:
-        raise InputError(f"{manifest}: not valid CSV ({error}). Look for a quote that is never closed.") from error
-
-
-def _read(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        yield reader.line_num, [cell.strip() for cell in cells]
-
-
-def _find_header(manifest: Path, text: str) -> tuple[str, int, list[str]]:
-    """The separator, line and cells of the row that names most columns, a path among them."""
-    found = [
-        (separator, line, cells)
-        for line, row in enumerate(text.split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS], start=1)
-        for separator in SEPARATORS
-        for _, cells in _read(row, separator)
-        if "path" in _columns(cells)
-    ]
-    if not found:
-        raise InputError(f"{manifest}: no header with a 'path' column. Start the file with a row such as path,label.")
-    return max(found, key=lambda header: len(_columns(header[2])))
-
-
-def _columns(header: list[str]) -> dict[str, int]:
-    names = ["".join(filter(str.isalnum, cell.lower())) for cell in header]
-    found = {column: [name for name in spellings if name in names] for column, spellings in COLUMNS.items()}
-    return {column: names.index(spellings[0]) for column, spellings in found.items() if spellings}
+    raise InputError(
+        f"{where}: from {start!r} to {end!r} is not a stretch of time. Give start and end in seconds, or ignore them "
+        'with data.columns: {start: "", end: ""}.'
+    )

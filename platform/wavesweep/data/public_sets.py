@@ -9,7 +9,7 @@ from pathlib import Path
 from wavesweep.audio.decode import read_audio
 from wavesweep.core.errors import InputError
 from wavesweep.core.seeds import derive_seed
-from wavesweep.data.clip import TEST, TRAIN, VALIDATION, Clip, Listing
+from wavesweep.data.clip import TEST, TRAIN, VALIDATION, Clip, Listing, in_order
 from wavesweep.data.download import Archive
 from wavesweep.data.folders import list_folder
 from wavesweep.data.pattern import NamePattern
@@ -46,7 +46,7 @@ def list_speech_commands(local_copy: Path | None, classes: int) -> Listing:
             count = round(keyword_clips / len(KEYWORDS))  # each extra class is as large as a keyword's
             clips += [replace(clip, label=UNKNOWN) for clip in others if clip.split == split][:count]
             clips += _silence(listing, split, count)
-    return replace(listing, clips=sorted(clips, key=lambda clip: (clip.path, clip.span or ())))
+    return replace(listing, clips=in_order(clips))
 
 
 def _silence(listing: Listing, split: int, count: int) -> list[Clip]:

@@ -1,27 +1,49 @@
 """The `data` section of a study file."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from wavesweep.core.settings import Settings
+from wavesweep.core.spec import Pooling, Sound
 
+LEAST_RATE = 100
+MAX_FOLDS = 100
 Share = Annotated[float, Field(gt=0, lt=1)]
-Folds = Annotated[int, Field(ge=2, le=100)]
+Folds = Annotated[int, Field(ge=2, le=MAX_FOLDS)]
+
+
+class Columns(Settings):
+    """What a sheet's header calls each column, where that is not a usual name. "" ignores a column."""
+
+    path: str | None = None
+    label: str | None = None
+    speaker: str | None = None
+    patient: str | None = None
+    group: str | None = None
+    split: str | None = None
+    fold: str | None = None
+    start: str | None = None
+    end: str | None = None
 
 
 class DataSettings(Settings):
     source: str = Field(min_length=1)
-    """A folder, a CSV file, or `demo`, `fsdd`, `speech_commands`, `speech_commands_12` or `speech_commands_10`."""
+    """A folder, a sheet, or `demo`, `fsdd`, `speech_commands`, `speech_commands_12` or `speech_commands_10`."""
     local_copy: str | None = None
     """Your own copy of a built-in source, as a folder or its archive, so that nothing is downloaded."""
-    pattern: str | None = None
+    root: str | None = None
+    """The folder that a sheet's paths start from. By default the sheet's own."""
+    columns: Columns = Columns()
+    pattern: str | None = Field(None, max_length=200)
     """Reads a file's name, as in `{label}_{speaker}_{take}`."""
-    sample_rate: int | None = Field(None, ge=100, le=192_000)
-    """The model's rate in Hz. By default the recordings' median rate, at most 16,000."""
+    sample_rate: int | None = Field(None, ge=LEAST_RATE, le=192_000)
+    """The model's rate in Hz. By default the highest that nine recordings in ten reach, at most 16,000."""
     seconds: float | None = Field(None, ge=0.01, le=120)
-    """The length of a window. By default it holds nine recordings in ten, and is at most 3."""
-    pooling: Literal["mean", "max"] = "mean"
+    """The length of a window. By default it holds nine recordings in ten, or their events, and is at most 3."""
+    sound: Sound | None = None
+    """Whether a longer recording holds a short `event` to find, or is `continuous`. By default the data decides."""
+    pooling: Pooling = "mean"
     """How the scores of a longer recording's windows are combined."""
     validation_share: Share = 0.15
     """The share of recordings for validation, where the data gives no such split."""

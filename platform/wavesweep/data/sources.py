@@ -1,15 +1,19 @@
 """From what a user types after `--data` to a list of labelled recordings."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.data import demo
-from wavesweep.data.clip import Listing
+from wavesweep.data.clip import Clip, Listing, folded
 from wavesweep.data.folders import list_folder
 from wavesweep.data.manifest import list_manifest
 from wavesweep.data.pattern import NamePattern
+from wavesweep.data.pattern_hints import suggest_pattern
 from wavesweep.data.public_sets import PUBLIC_SETS
 from wavesweep.data.settings import DataSettings
+from wavesweep.data.sheets import SHEET_EXTENSIONS
+from wavesweep.data.spellings import merge_spellings
 
 BUILT_IN = (demo.NAME, *PUBLIC_SETS)
 
@@ -27,5 +31,54 @@ def list_source(settings: DataSettings) -> Listing:
             f"{source}: no such folder or file. Give a folder with one subfolder per label, or a CSV file with path "
             f"and label columns. {hint if hint.startswith('Did') else ''}".strip()
         )
-    read = list_folder if path.is_dir() else list_manifest
-    return read(path, NamePattern(settings.pattern) if settings.pattern else None)
+    pattern = NamePattern(settings.pattern) if settings.pattern else None
+    return merge_spellings((_list_folder_and_sheets if path.is_dir() else list_manifest)(path, settings, pattern))
+
+
+def labelling_advice(clips: list[Clip]) -> str:
+    pattern = suggest_pattern(clips, with_label=True)
+    example = f"perhaps with --set 'data.pattern={pattern}'" if pattern else "with a data.pattern"
+    return f"Put them in one subfolder per label, or read labels from file names, {example}."
+
+
+def _list_folder_and_sheets(folder: Path, settings: DataSettings, pattern: NamePattern | None) -> Listing:
+    """A sheet that lies in the folder may name the speakers, and to overlook it would put them on two sides."""
+    listing = list_folder(folder, pattern)
+    sheets = sorted(
+        file
+        for file in folder.iterdir()
+        if file.suffix.lower() in SHEET_EXTENSIONS and not file.name.startswith((".", "~$"))
+    )
+    has_labels = len({folded(clip.label) for clip in listing.clips}) > 1
+    read, notes = {}, []
+    for sheet in sheets:
+        try:
+            listed = list_manifest(sheet, settings, pattern)
+            read[sheet] = _joined(listing, listed) if has_labels else listed
+        except InputError as error:
+            notes.append(f"{sheet.name} is not read. {error}")
+    if len(read) == 1:
+        ((sheet, listed),) = read.items()
+        return replace(listed, notes=[f"The recordings are read as {sheet.name} lists them.", *listed.notes])
+    if read:
+        names = " and ".join(sheet.name for sheet in read)
+        raise InputError(f"{folder}: holds {names}, and each lists recordings. Give --data the one to use.")
+    if not listing.clips:
+        advice = labelling_advice([Clip(path, "") for path in listing.skipped])
+        raise InputError(" ".join([f"{folder}: its recordings are in no label's subfolder.", advice, *notes]))
+    return replace(listing, notes=listing.notes + notes)
+
+
+def _joined(by_folder: Listing, by_sheet: Listing) -> Listing:
+    """The sheet's rows, with the speakers and splits that only the folders give."""
+    known = {clip.path: clip for clip in by_folder.clips}
+    labelled = [{(clip.path, folded(clip.label)) for clip in each.clips} for each in (by_folder, by_sheet)]
+    if by_folder.root != by_sheet.root or not labelled[0] <= labelled[1]:
+        raise InputError("Its files or labels differ from the subfolders'. To use it, give it as --data.")
+    clips = []
+    for clip in by_sheet.clips:
+        twin = known.get(clip.path, clip)
+        clips.append(
+            replace(clip, group=clip.group or twin.group, split=twin.split if clip.split is None else clip.split)
+        )
+    return replace(by_sheet, clips=clips)

@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from wavesweep.data.clip import SPLITS, TEST, TRAIN, VALIDATION, Clip
+from wavesweep.data.clip import SPLITS, TEST, TRAIN, VALIDATION, Clip, tidy
 
 NOISE_FOLDER = "_background_noise_"
 SPEAKER_MARK = "_nohash_"
@@ -27,7 +27,7 @@ def with_splits(root: Path, clips: list[Clip]) -> list[Clip]:
 
     def stem(path: str) -> str:
         # The lists still hold when the audio was converted to another format.
-        return path.strip().replace("\\", "/").rpartition(".")[0]
+        return tidy(path).replace("\\", "/").rpartition(".")[0]
 
     listed = {
         stem(line): split
@@ -37,10 +37,11 @@ def with_splits(root: Path, clips: list[Clip]) -> list[Clip]:
     }
     if listed:
         return [replace(clip, split=listed.get(stem(clip.path), TRAIN)) for clip in clips]
-    speakers = [speaker(PurePosixPath(clip.path).name) for clip in clips]
+    speakers = [speaker(clip.path.rpartition("/")[2]) for clip in clips]
     if not all(speakers):
         return clips
-    hashed = [replace(clip, split=hashed_split(name)) for clip, name in zip(clips, speakers, strict=True)]
+    splits = {name: hashed_split(tidy(name)) for name in set(speakers)}
+    hashed = [replace(clip, split=splits[name]) for clip, name in zip(clips, speakers, strict=True)]
     # With a handful of speakers, the rule can leave a split empty or a class untrained.
     trained = {clip.label for clip in hashed if clip.split == TRAIN}
     usable = len({clip.split for clip in hashed}) == len(SPLITS) and all(clip.label in trained for clip in clips)

@@ -5,8 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 
-def deal_groups(labels: np.ndarray, groups: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
-    """The part of each recording. The first part is the last to be left without a class."""
+def deal_groups(
+    labels: np.ndarray, groups: np.ndarray, shares: Sequence[float], seed: int, pinned: np.ndarray | None = None
+) -> np.ndarray:
+    """The part of each recording. The first part is the last to be left without a class.
+
+    `pinned` holds the part that a recording must keep, or -1. A group that is pinned to several takes the first.
+    """
     groups = np.unique(groups, return_inverse=True)[1]
     labels = np.unique(labels, return_inverse=True)[1]
     counts = np.zeros((groups.max() + 1, labels.max() + 1), np.int32)
@@ -18,7 +23,12 @@ def deal_groups(labels: np.ndarray, groups: np.ndarray, shares: Sequence[float],
     order = np.random.default_rng(seed).permutation(len(counts))
     order = order[np.argsort(-counts.sum(1)[order], kind="stable")]
     filled = np.zeros_like(targets)
-    parts = np.empty(len(counts), int)
+    parts = np.full(len(counts), len(shares))
+    if pinned is not None:
+        np.minimum.at(parts, groups[pinned >= 0], pinned[pinned >= 0])
+    is_free = parts == len(shares)
+    np.add.at(filled, parts[~is_free], counts[~is_free])
+    order = order[is_free[order]]
     for group in order:
         fullness = ((filled + counts[group] / 2) / targets) @ (counts[group] / totals)
         parts[group] = fullness.argmin()

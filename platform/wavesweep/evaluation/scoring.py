@@ -27,7 +27,7 @@ class Feed:
 
     def prepared(self, prepare: Prepare, windows: np.ndarray) -> Tensor:
         if prepare.centre not in self._measured:
-            count = len(self.dataset.window_table[1])
+            count = len(self.dataset.window_owners)
             with torch.inference_mode(False):
                 zeros = torch.zeros(count, device=self.device)
                 self._measured[prepare.centre] = np.zeros(count, bool), zeros.long(), zeros
@@ -55,4 +55,4 @@ class Feed:
         window_scores = torch.cat(
             [model.score(code) for code in self.codes(model, self.dataset.windows_of(recordings))]
         )
-        return model.pool(window_scores.cpu().numpy(), self.dataset.window_table[0][recordings])
+        return model.pool(window_scores.cpu().numpy(), self.dataset.window_counts[recordings])

@@ -18,7 +18,7 @@ MOST_CLIPS = 128
 def middle_windows(feed: Feed, recordings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """A stratified sample of the recordings, and the middle window of each."""
     chosen = recordings[stratified_order(feed.dataset.labels[recordings], seed=0)[:count]]
-    counts = feed.dataset.window_table[0]
+    counts = feed.dataset.window_counts
     return chosen, (np.cumsum(counts) - 1 - counts // 2)[chosen]
 
 

@@ -8,38 +8,14 @@ from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.folder import Folder
 from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
 from wavesweep.evaluation.assessment import Assessment
+from wavesweep.evaluation.data_summary import DataSummary
 from wavesweep.evaluation.intervals import Difference
 from wavesweep.evaluation.metrics import Metrics, Score
+from wavesweep.evaluation.mistakes import Mistake
 from wavesweep.evaluation.trial import Params, Trial
 
 SUMMARY_FILE = "summary.json"
 SYNTHETIC_NOTICE = "The demo data is synthetic: these scores say nothing about real recordings."
-
-
-class Skipped(BaseModel):
-    file: str
-    reason: str
-
-
-class DataSummary(BaseModel):
-    source: str
-    synthetic: bool
-    fingerprint: str
-    classes: list[str]
-    sample_rate: int
-    seconds: float
-    train: int
-    validation: int
-    test: int
-    folds: int | None
-    test_folds: int | None
-    speakers: int
-    """0 where the data names none."""
-    without_speaker: int = 0
-    """Recordings."""
-    speakers_on_two_sides: int
-    """Only a given split can have any."""
-    skipped: list[Skipped]
 
 
 class Finalist(BaseModel):
@@ -99,6 +75,7 @@ class Best(BaseModel):
     """Of the first seed alone."""
     test: Assessment | None
     shift: ShiftResponse
+    mistakes: list[Mistake]
 
 
 class Summary(BaseModel):

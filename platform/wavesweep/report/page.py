@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.summary import Summary
-from wavesweep.report import tables, wording
+from wavesweep.report import data_wording, tables, wording
 from wavesweep.report.search_plots import search_plots
 from wavesweep.report.winner_plots import winner_plots
 
@@ -22,6 +22,7 @@ def write_report(summary: Summary, folder: Folder) -> None:
         summary=summary,
         tables=tables,
         wording=wording,
+        data_wording=data_wording,
         assessed=assessed,
         show_matrix=len(classes) <= MOST_CLASSES_IN_MATRIX,
         left_out=list(dict.fromkeys(reason for trial in summary.trials for reason in trial.left_out)),

@@ -6,8 +6,9 @@ import numpy as np
 
 from wavesweep.core.spreadsheet import to_csv
 from wavesweep.evaluation.assessment import Assessment
+from wavesweep.evaluation.data_summary import DataSummary
 from wavesweep.evaluation.metrics import COSTS
-from wavesweep.evaluation.summary import Spread, Summary
+from wavesweep.evaluation.summary import Best, Spread, Summary
 from wavesweep.evaluation.trial import Params, Trial
 from wavesweep.report.wording import describe_params, exact, short_names, show, spoken
 
@@ -131,6 +132,20 @@ def per_class(assessment: Assessment, classes: list[str]) -> Table:
         scores = [percent(float(part / whole) if whole else None) for part, whole in shares]
         rows.append([Entry(label), *scores, entry(int(true))])
     return Table(["class", "recall", "precision", "F1", "clips"], rows)
+
+
+def classes(data: DataSummary) -> Table:
+    fields = ["train", "validation", "test", *["speakers"] * bool(data.speakers), "median_seconds"]
+    rows = [[Entry(each.label), *(entry(getattr(each, field)) for field in fields)] for each in data.per_class]
+    return Table(["class", *map(spoken, fields)], rows)
+
+
+def mistakes(best: Best) -> Table:
+    rows = [
+        [*map(Entry, (each.file, each.split, each.label, each.predicted)), percent(each.confidence)]
+        for each in best.mistakes
+    ]
+    return Table(["file", "split", "label", "predicted", "confidence"], rows)
 
 
 def trials_csv(summary: Summary) -> str:

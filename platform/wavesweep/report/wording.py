@@ -1,12 +1,10 @@
 """A study's findings in plain words. The terminal and the report say the same."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Best, DataSummary, Summary
+from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Best, Summary
 from wavesweep.evaluation.trial import Params
-
-SKIPPED_NAMED = 3
 
 
 def spoken(metric: str) -> str:
@@ -15,6 +13,10 @@ def spoken(metric: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def show(value: object) -> str:
@@ -39,35 +41,6 @@ def describe_params(params: Params, paths: Iterable[str]) -> str:
     return ", ".join(f"{name}={show(params[path])}" for path, name in short_names(paths).items() if path in params)
 
 
-def data_sentences(data: DataSummary) -> list[str]:
-    total = data.train + data.validation + data.test
-    split = f"{data.train:,} train, {data.validation:,} validate and {data.test:,} test"
-    if data.folds:
-        split = f"{data.train + data.validation:,} are cross-validated in {data.folds} folds and {data.test:,} test"
-    if data.test_folds:
-        split = f"each is tested once, in {data.test_folds} test folds. In the first, {split}"
-    sentences = [
-        f"{data.source}: {counted(total, 'recording')} of {len(data.classes)} classes, read as {data.seconds:g}-second "
-        f"windows at {data.sample_rate:,} Hz; {split}."
-    ]
-    if data.synthetic:
-        sentences.append(SYNTHETIC_NOTICE)
-    if data.without_speaker:
-        sentences.append(
-            f"No speaker or group is named for {counted(data.without_speaker, 'recording')}, so one voice may be on "
-            "both sides of a split, and scores may not hold for new people."
-        )
-    if data.speakers_on_two_sides:
-        sentences.append(
-            f"The given split has {counted(data.speakers_on_two_sides, 'speaker')} on more than one side, so scores "
-            "may not hold for new people."
-        )
-    sentences += [f"Skipped {each.file}: {each.reason}" for each in data.skipped[:SKIPPED_NAMED]]
-    if len(data.skipped) > SKIPPED_NAMED:
-        sentences.append(f"summary.json lists all {len(data.skipped):,} skipped files.")
-    return sentences
-
-
 def verdict(summary: Summary) -> list[str]:
     """The first sentence is the headline."""
     best = summary.best
@@ -88,7 +61,7 @@ def verdict(summary: Summary) -> list[str]:
         )
     elif best.test:
         sentences.append(f"On test data it scores {best.test}.")
-    sentences += [_validation_sentence(summary, best), *_comparison(summary, best)]
+    sentences += [_validation_sentence(summary, best), *summary.data.warnings, *_comparison(summary, best)]
     reads = {0: "has not read its test data", 1: "has read its test data once"}
     sentences.append(
         f"This study {reads.get(summary.test_reads, f'has read its test data {summary.test_reads} times')}."

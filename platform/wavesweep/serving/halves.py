@@ -1,5 +1,7 @@
 """The two deployments of a model. Only a code passes from one to the other."""
 
+import io
+
 import numpy as np
 
 from wavesweep.bundle.prediction import Prediction
@@ -30,7 +32,8 @@ class EncoderHalf(_Half):
         from wavesweep.audio.decode import decode
 
         try:
-            return self.predictor.encode(decode(content, "The request's audio", MAX_SECONDS))
+            rate = self.predictor.manifest.sample_rate
+            return self.predictor.encode(decode(io.BytesIO(content), "The request's audio", rate, MAX_SECONDS))
         except InputError as error:
             return error
 

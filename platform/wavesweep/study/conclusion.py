@@ -16,6 +16,7 @@ from wavesweep.evaluation.costs import latency_ms, sizes
 from wavesweep.evaluation.examples import save_examples
 from wavesweep.evaluation.intervals import paired_difference
 from wavesweep.evaluation.metrics import measure
+from wavesweep.evaluation.mistakes import Mistake, affordable, confident_mistakes
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.shift import shift_response
 from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
@@ -58,6 +59,7 @@ class Conclusion:
             validation_detail=assessed["validation"],
             test=assessed.get("test"),
             shift=shift_response(self._load(run), self._feed, self._held_out),
+            mistakes=self._mistakes(),
         )
 
     def finalists(self) -> list[Finalist]:
@@ -103,6 +105,14 @@ class Conclusion:
         """Of the recordings that trained or chose the shipped model."""
         unseen = set() if self.problem.data_settings.test_folds else set(self._test.tolist())
         return [digest for recording, digest in enumerate(self.dataset.digests) if recording not in unseen]
+
+    def _mistakes(self) -> list[Mistake]:
+        """Training data too, which holds most of the labels."""
+        job = self.winner.runs[0]
+        fold = self.problem.limited(self.problem.partitions[job.trial.test_fold].folds[:1], job.trial.params)[0]
+        trained = affordable(self.dataset, fold.train)
+        scored = {"train": (trained, self._feed.scores(self.model, trained))}
+        return confident_mistakes(self.dataset, scored | self._predictions())
 
     def _predictions(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         predictions = {"validation": (self._validation, validation_scores(self.folder / self.winner.runs[0].key))}

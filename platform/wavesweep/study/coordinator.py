@@ -20,6 +20,7 @@ from wavesweep.study.proposals import Proposer
 from wavesweep.study.ranking import LATENCY
 from wavesweep.study.record import Record
 from wavesweep.study.selection import Selection, search_job
+from wavesweep.study.starts import stored_starts
 from wavesweep.study.watcher import Watcher
 
 ATTEMPTS = 3
@@ -169,7 +170,9 @@ class Coordinator:
     def _search(self) -> Plan:
         for trial in [each for each in self.record.trials if each.status == "running"]:
             yield replace(search_job(trial), deadline=self.budget.deadline())
-        proposer = Proposer(self.definition.space, self.problem, self.definition.file.search.seed)
+        proposer = Proposer(
+            self.definition.space, self.problem, self.definition.file.search.seed, stored_starts(self.folder)
+        )
         out_of_time = self.budget.search_closed
         for round_ in range(self.definition.trials_per_cell):
             if out_of_time:

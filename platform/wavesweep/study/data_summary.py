@@ -1,10 +1,15 @@
 """How a study's data is split, in numbers, in words and as `splits.csv`."""
 
+from collections import Counter
+
 import numpy as np
 
 from wavesweep.core.spreadsheet import to_csv
 from wavesweep.data.clip import SPLITS, TEST, TRAIN, VALIDATION
-from wavesweep.evaluation.summary import DataSummary, Skipped
+from wavesweep.data.pattern_hints import suggest_pattern
+from wavesweep.evaluation.data_summary import ClassCount, Copies, DataSummary, Skipped
+from wavesweep.evaluation.shortcut import shortcut_score
+from wavesweep.report.data_wording import warnings
 from wavesweep.study.problem import Problem
 
 
@@ -18,29 +23,75 @@ def _sides(problem: Problem) -> np.ndarray:
 
 
 def summarise_data(problem: Problem) -> DataSummary:
-    dataset, sides = problem.dataset, _sides(problem)
-    sides_of: dict[str, set[int]] = {}
-    for clip, side in zip(dataset.clips, sides.tolist(), strict=True):
-        if clip.group:
-            sides_of.setdefault(clip.group, set()).add(side)
+    dataset, settings, sides = problem.dataset, problem.data_settings, _sides(problem)
+    table, clips = dataset.table, dataset.clips
+    durations = table["length"] / dataset.sample_rate
+    speakers = np.array([clip.group for clip in clips], object)
+    nameless = int((speakers == "").sum())
     train, validation, test = np.bincount(sides, minlength=len(SPLITS)).tolist()
-    return DataSummary(
+
+    def count(number: int, label: str) -> ClassCount:
+        members = dataset.labels == number
+        return ClassCount(
+            label=label,
+            **dict(zip(SPLITS, np.bincount(sides[members], minlength=len(SPLITS)).tolist(), strict=True)),
+            speakers=len(set(speakers[members]) - {""}),
+            median_seconds=np.median(durations[members]),
+        )
+
+    data = DataSummary(
         source=dataset.source,
         synthetic=dataset.synthetic,
         fingerprint=dataset.fingerprint,
         classes=dataset.classes,
         sample_rate=dataset.sample_rate,
-        seconds=dataset.window / dataset.sample_rate,
+        seconds=dataset.seconds,
+        sound=dataset.sound,
+        pooling=settings.pooling,
+        chosen=[name for name in ("sample_rate", "seconds", "sound") if getattr(settings, name) is None],
         train=train,
         validation=validation,
         test=test,
-        folds=problem.data_settings.folds,
-        test_folds=problem.data_settings.test_folds,
-        speakers=len(sides_of),
-        without_speaker=sum(not clip.group for clip in dataset.clips),
-        speakers_on_two_sides=sum(len(each) > 1 for each in sides_of.values()),
+        folds=settings.folds,
+        test_folds=settings.test_folds,
+        per_class=[count(*each) for each in enumerate(dataset.classes)],
+        unscored_classes=_unscored_classes(problem),
+        durations=(durations.min(), np.median(durations), durations.max()),
+        rates=dict(Counter(table["sample_rate"].tolist()).most_common()),
+        formats=dict(Counter(table["codec"].astype(str).tolist()).most_common()),
+        speakers=len(set(speakers) - {""}),
+        without_speaker=nameless,
+        suggested_pattern=_suggested_pattern(problem) if nameless == len(clips) else None,
+        speakers_on_two_sides=_shared_speakers(problem, speakers),
+        copies=[Copies(files=[c.name for c in each], labels=[c.label for c in each]) for each in dataset.copies],
+        dropped_copies=dataset.dropped_copies,
+        shortcut=shortcut_score(dataset, problem.partitions[0].non_test),
         skipped=[Skipped(file=file, reason=reason) for file, reason in dataset.skipped.items()],
+        notes=dataset.notes,
     )
+    return data.model_copy(update={"warnings": warnings(data)})
+
+
+def _suggested_pattern(problem: Problem) -> str | None:
+    names_give_label = "{label}" in (problem.data_settings.pattern or "")
+    pattern = suggest_pattern(problem.dataset.clips, with_label=names_give_label)
+    return pattern if pattern and "{speaker}" in pattern else None
+
+
+def _shared_speakers(problem: Problem, speakers: np.ndarray) -> list[str]:
+    shared = set()
+    for partition in problem.partitions:
+        for fold in partition.folds:
+            train, validation, test = (set(speakers[side]) for side in (fold.train, fold.validation, partition.test))
+            shared |= train & validation | (train | validation) & test
+    return sorted(shared - {""})
+
+
+def _unscored_classes(problem: Problem) -> list[str]:
+    dataset, partitions = problem.dataset, problem.partitions
+    scored = [np.concatenate([getattr(each, side) for each in partitions]) for side in ("validation", "test")]
+    everywhere = np.intersect1d(*(dataset.labels[side] for side in scored))
+    return [dataset.classes[label] for label in np.setdiff1d(dataset.labels, everywhere)]
 
 
 def splits_csv(problem: Problem) -> str:

@@ -55,7 +55,11 @@ def define(document: Document) -> Definition:
 
 
 def _data_paths(data: DataSettings) -> dict[str, str]:
-    paths = {"source": None if data.source in BUILT_IN else data.source, "local_copy": data.local_copy}
+    paths = {
+        "source": None if data.source in BUILT_IN else data.source,
+        "local_copy": data.local_copy,
+        "root": data.root,
+    }
     return {key: path for key, path in paths.items() if path}
 
 

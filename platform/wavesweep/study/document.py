@@ -17,7 +17,7 @@ MAX_BYTES = 100_000
 MAX_VALUES = 10_000
 MAX_DEPTH = 20
 # On a command line these are typed bare, though YAML would read 2024 or {label} as something else.
-TEXT_KEYS = ("name", "data.source", "data.local_copy", "data.pattern")
+TEXT_KEYS = ("name", "data.source", "data.local_copy", "data.root", "data.pattern", "search.start_from")
 
 
 @dataclass
@@ -43,8 +43,8 @@ class Document:
         return cls(str(path), values, path.parent, {key: f"{path}, line {line}" for key, line in lines.items()})
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Document":
-        return cls("The study", _plain(values))
+    def of(cls, values: Mapping[str, Any], name: str = "The study") -> "Document":
+        return cls(name, _plain(values))
 
     def set(self, dotted: str, value: object, place: str) -> None:
         """None takes the key out, which brings back its default."""
@@ -71,7 +71,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (equals and all(key.split("."))):
         raise InputError(f"--set {text}: write it as KEY=VALUE, such as search.trials=32.")
-    if key in TEXT_KEYS and not value.startswith(("'", '"')):
+    if (key in TEXT_KEYS or key.startswith("data.columns.")) and not value.startswith(("'", '"')):
         return key, value
     return key, _parse(value.encode(), f"--set {key}")[0]
 

@@ -17,11 +17,13 @@ from wavesweep.core.folder import Folder
 from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
 from wavesweep.core.local import lock
 from wavesweep.core.workspace import STUDY_FILE, create_workspace, lock_file
+from wavesweep.data.ledger import Ledger
 from wavesweep.study.definition import Definition
 from wavesweep.study.problem import Problem
 
 SAVED_FILE = "study.yaml"
 FAILED_FILE = "failed"
+LEDGER_FILE = "dealt.safetensors"
 RECORDINGS = "the recordings"
 
 
@@ -45,13 +47,19 @@ def refuse_if_running(workspace: Folder, name: str) -> None:
             pass
 
 
+def earlier_deals(workspace: Folder, name: str) -> Ledger:
+    """The study's own come first. Those of the others keep one test set for the whole workspace."""
+    folders = (workspace / each for each in dict.fromkeys([name, *workspace.names()]))
+    return Ledger.after([folder.read(LEDGER_FILE) for folder in folders if folder.exists(LEDGER_FILE)])
+
+
 def identity(definition: Definition, problem: Problem) -> dict[str, Any]:
     """What makes trials comparable. Budgets, limits and confirmation may change within one study."""
     dataset = problem.dataset
     data = problem.data_settings.model_dump(
-        exclude={"source", "local_copy", "pattern", "train_size"}, exclude_defaults=True
+        exclude={"source", "local_copy", "root", "columns", "pattern", "train_size"}, exclude_defaults=True
     )
-    data |= {"sample_rate": dataset.sample_rate, "seconds": dataset.window / dataset.sample_rate}
+    data |= {"sample_rate": dataset.sample_rate, "seconds": dataset.seconds, "sound": dataset.sound}
     return {
         RECORDINGS: dataset.fingerprint,
         **{f"data.{name}": value for name, value in data.items()},

@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from wavesweep.cluster.machine import Machine
-from wavesweep.evaluation.summary import DataSummary
+from wavesweep.core.folder import Folder
+from wavesweep.data.ledger import Ledger
+from wavesweep.evaluation.data_summary import DataSummary
 from wavesweep.evaluation.trial import Params
 from wavesweep.study.data_summary import summarise_data
 from wavesweep.study.definition import Definition
+from wavesweep.study.home import earlier_deals
 from wavesweep.study.problem import Problem
 from wavesweep.study.proposals import Proposer
 from wavesweep.study.resources import Allotment, allot
 from wavesweep.study.settings import MAX_TRIALS
+from wavesweep.study.starts import find_starts
 
 CELLS_SCREENED = 200
 
@@ -40,11 +44,15 @@ class Preflight:
     problem: Problem
     allotment: Allotment
     outline: Outline
+    ledger: Ledger
+    starts: list[Params]
 
 
-def preflight(definition: Definition) -> Preflight:
+def preflight(definition: Definition, workspace: Folder) -> Preflight:
+    """It only reads the workspace."""
     allotment = allot(definition, Machine.here())
-    problem = Problem.load(definition)
+    starts, ledger = find_starts(workspace, definition), earlier_deals(workspace, definition.file.name)
+    problem = Problem.load(definition, ledger)
     file, cells = definition.file, definition.space.cells
     proposer = Proposer(definition.space, problem, file.search.seed)
     firsts = [proposer.propose(0, number, 0, []) for number in range(min(len(cells), CELLS_SCREENED))]
@@ -68,4 +76,4 @@ def preflight(definition: Definition) -> Preflight:
         workers=allotment.slots,
         left_out=left_out,
     )
-    return Preflight(definition, problem, allotment, outline)
+    return Preflight(definition, problem, allotment, outline, ledger, starts)

@@ -11,9 +11,10 @@ from wavesweep.core.model import Model, without_kind
 from wavesweep.core.plugins import Plugin
 from wavesweep.core.spec import ModelSpec
 from wavesweep.data.dataset import Dataset
+from wavesweep.data.ledger import Ledger
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
-from wavesweep.data.splits import Fold, Partition, make_partitions
+from wavesweep.data.splits import Fold, Partition, make_partitions, with_given_folds
 from wavesweep.evaluation.costs import sizes
 from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
@@ -51,10 +52,10 @@ class Problem:
     plugins: list[Plugin]
 
     @classmethod
-    def load(cls, definition: Definition) -> "Problem":
+    def load(cls, definition: Definition, ledger: Ledger | None = None) -> "Problem":
         settings, search = definition.file.data, definition.file.search
         dataset = load_dataset(settings)
-        partitions = make_partitions(dataset, settings)
+        partitions = make_partitions(dataset, settings, ledger)
         usual = default_score(dataset.labels)
         objectives: list[str] = list(dict.fromkeys(search.objectives or [usual]))
         score: Score = next((each for objective in objectives for each in SCORES if each == objective), usual)
@@ -68,7 +69,7 @@ class Problem:
                     ("data", "train_size"),
                     f"{size} is not possible. Choose from {len(dataset.classes)} (one a class) to {available} (all).",
                 )
-        return cls(dataset, settings, partitions, goal, definition.plugins)
+        return cls(dataset, with_given_folds(dataset, settings), partitions, goal, definition.plugins)
 
     def spec(self, params: Params) -> ModelSpec:
         return ModelSpec(
@@ -78,6 +79,7 @@ class Problem:
             sample_rate=self.dataset.sample_rate,
             samples=self.dataset.window,
             pooling=self.data_settings.pooling,
+            sound=self.dataset.sound,
         )
 
     def limited(self, folds: list[Fold], params: Params) -> list[Fold]:

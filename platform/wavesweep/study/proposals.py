@@ -18,6 +18,7 @@ from wavesweep.evaluation.trial import CANDIDATE, Params, Trial
 from wavesweep.study.distributions import as_optuna, directions, label, optuna_name
 from wavesweep.study.problem import Problem, section_of, with_defaults
 from wavesweep.study.space import Cell, Dimension, Options, Space
+from wavesweep.study.starts import fitting
 
 LISTED_ROUNDS = 6
 TPE_DRAWS = 3
@@ -32,8 +33,9 @@ Pick = Callable[[str, Dimension], Any]
 class Proposer:
     """A proposal depends only on the seed and on the trials before it, so a restart changes nothing."""
 
-    def __init__(self, space: Space, problem: Problem, seed: int) -> None:
+    def __init__(self, space: Space, problem: Problem, seed: int, starts: Sequence[Params] = ()) -> None:
         self.space, self.problem, self.goal, self.seed = space, problem, problem.goal, seed
+        self.starts = starts
         self._sizes = lru_cache(maxsize=4096)(self._measure)
         self._tried: dict[int, str] = {}
 
@@ -85,7 +87,9 @@ class Proposer:
         return self.problem.sizes({f"{half}.{name}": value for half, each in sections for name, value in each.items()})
 
     def _draws(self, cell: Cell, earlier: Sequence[Trial]) -> Iterator[Params]:
-        round_ = len(earlier)
+        starts = fitting(cell, self.starts)
+        yield from starts[len(earlier) :]
+        round_ = max(0, len(earlier) - len(starts))
         listed = max(LISTED_ROUNDS, len(cell.candidates))
         if round_ < listed:
             yield self._draw(cell, self._listed(round_, listed))

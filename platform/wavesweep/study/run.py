@@ -13,17 +13,18 @@ from wavesweep.core.folder import Folder
 from wavesweep.core.stopping import deferred_stop
 from wavesweep.core.workspace import BEST_FOLDER
 from wavesweep.evaluation.summary import SUMMARY_FILE, Summary
-from wavesweep.report.wording import data_sentences
+from wavesweep.report.data_wording import data_sentences
 from wavesweep.study.budget import Budget
 from wavesweep.study.coordinator import AllFailedError, Coordinator
 from wavesweep.study.data_summary import splits_csv
 from wavesweep.study.definition import Definition
-from wavesweep.study.home import FAILED_FILE, claim, refuse_if_running, settle
+from wavesweep.study.home import FAILED_FILE, LEDGER_FILE, claim, refuse_if_running, settle
 from wavesweep.study.job import Job, Worker
 from wavesweep.study.outputs import write_outputs
 from wavesweep.study.preflight import Preflight, preflight
 from wavesweep.study.record import Record
 from wavesweep.study.resources import Allotment
+from wavesweep.study.starts import keep_starts
 from wavesweep.study.watcher import Watcher
 from wavesweep.tracking.mirror import Mirror
 
@@ -35,11 +36,13 @@ def run_study(
     started = started or time.monotonic()
     name = definition.file.name
     refuse_if_running(workspace, name)
-    checked = preflight(definition)  # before anything in the workspace is touched
+    checked = preflight(definition, workspace)  # before anything in the workspace is touched
     for sentence in data_sentences(checked.outline.data):
         say(sentence)
     with claim(workspace, name):
         uid = settle(workspace, definition, checked.problem, fresh)
+        (workspace / name).write(LEDGER_FILE, checked.ledger.pack())
+        keep_starts(workspace / name, checked.starts)
         (workspace / name).write("splits.csv", splits_csv(checked.problem))
         with (
             closing(Record(workspace / name, definition.space, checked.problem.goal.objectives)) as record,

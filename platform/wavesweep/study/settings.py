@@ -27,6 +27,8 @@ class SearchSettings(Settings):
     """Upper bounds that the winner must meet."""
     early_stopping: bool = True
     """Stop a trial that is too far behind its own cell's trials to catch up."""
+    start_from: str | None = None
+    """A finished study in the workspace, whose best configurations are tried first."""
     workers: int | None = Field(None, ge=1)
     """The most trials at once. By default as many as the machine holds."""
 

@@ -37,6 +37,7 @@ def _repeat(document: Document, summary: Summary, trial_id: int) -> Definition:
         "search.seed": trial.seed,
         "search.minutes": None,
         "search.limits": None,
+        "search.start_from": None,
         "resources.cpus": trial.threads,
         "confirm.test": False,  # or each trial's test score would be one command away, and uncounted
     }

@@ -52,7 +52,7 @@ class Noise:
 
     def draw(self, count: int) -> Tensor:
         if self.recorded is not None:
-            windows = torch.randint(len(self.recorded.window_table[1]), (count,))
+            windows = torch.randint(len(self.recorded.window_owners), (count,))
             return torch.from_numpy(self.recorded.read_windows(windows.numpy()))
         windows = self.generated.unfold(1, self.samples, 1)
         return windows[torch.randint(len(windows), (count,)), torch.randint(windows.shape[1], (count,))]

@@ -27,7 +27,7 @@ class Learner:
     ) -> None:
         self.settings, self.feed, self.seed = settings, feed, seed
         self.windows = feed.dataset.windows_of(recordings)
-        self.labels = torch.from_numpy(feed.dataset.labels[feed.dataset.window_table[1][self.windows]])
+        self.labels = torch.from_numpy(feed.dataset.labels[feed.dataset.window_owners[self.windows]])
         self.targets = self._targets_by_class(len(spec.classes), balance).to(feed.device)
 
         torch.manual_seed(derive_seed(seed, "weights"))

@@ -1,0 +1,48 @@
+"""The recordings that a model gets most confidently wrong. Many turn out to have the wrong label."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import BaseModel
+
+from wavesweep.data.dataset import Dataset
+from wavesweep.data.stratify import stratified_order
+
+LISTED = 25
+MOST_TRAINING_SAMPLES = 160_000_000  # 10,000 one-second windows at 16 kHz
+
+
+class Mistake(BaseModel):
+    file: str
+    split: str
+    label: str
+    predicted: str
+    confidence: float
+
+
+def affordable(dataset: Dataset, recordings: np.ndarray) -> np.ndarray:
+    """All of them, or a stratified sample of a large set."""
+    ordered = recordings[stratified_order(dataset.labels[recordings], 0)]
+    count = np.searchsorted(np.cumsum(dataset.window_counts[ordered]) * dataset.window, MOST_TRAINING_SAMPLES)
+    return np.sort(ordered[: count + 1])
+
+
+def confident_mistakes(dataset: Dataset, predictions: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> list[Mistake]:
+    """From each split's recordings and their scores."""
+    wrong = [
+        (float(scores[row].max()), int(recordings[row]), split, int(scores[row].argmax()))
+        for split, (recordings, scores) in predictions.items()
+        for row in np.flatnonzero((scores.argmax(1) != dataset.labels[recordings]) & np.isfinite(scores).all(1))
+    ]
+    # With test folds, a recording may have been scored twice.
+    worst = {recording: (score, split, predicted) for score, recording, split, predicted in sorted(wrong)}
+    return [
+        Mistake(
+            file=dataset.clips[recording].name,
+            split=split,
+            label=dataset.clips[recording].label,
+            predicted=dataset.classes[predicted],
+            confidence=score,
+        )
+        for recording, (score, split, predicted) in sorted(worst.items(), key=lambda each: -each[1][0])[:LISTED]
+    ]
