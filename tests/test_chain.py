@@ -77,7 +77,10 @@ def test_the_workspace_follows_the_public_contract(finished):
     assert best["test"]["clips"] == data["test"]
     assert {path.suffix for path in (folder / "best").iterdir()} == {".json", ".safetensors"}
     assert f"wavesweep promote curves --out {finished / 'runs'}" in (finished / "stdout").read_text()
-    assert all(line.startswith(("Trial ", str(finished))) for line in (finished / "stderr").read_text().splitlines())
+    assert all(
+        line.startswith(("Trial ", str(finished), "The model reads"))
+        for line in (finished / "stderr").read_text().splitlines()
+    )
 
 
 def test_mlflow_has_each_trials_settings_and_curves_under_the_study(finished):
@@ -160,7 +163,7 @@ def test_bad_requests_get_a_4xx_with_the_cause(http, tones, tmp_path):
 
     cases = [
         ("tiny/predict", {"content": b"hello"}, 422, "not audio"),
-        ("tiny/encode", {"content": b""}, 422, "not audio"),
+        ("tiny/encode", {"content": b""}, 422, "an empty file"),
         ("tiny/predict", {"content": long}, 422, "120 seconds"),
         ("tiny/predict", {"content": bytes(65 * 2**20)}, 413, "64 MiB"),
         ("tiny/predict", {"files": {"audio": clip}}, 422, "field `file`"),

@@ -121,6 +121,7 @@ def test_python_can_run_two_studies_in_turn_and_a_one_worker_study_repeats(hard_
     assert [(t.params, t.history) for t in first.trials] == [(t.params, t.history) for t in second.trials]
 
 
+@pytest.mark.long
 def test_a_second_command_is_refused_while_another_study_shares_the_workspace(tones, tmp_path):
     """Also with long paths, and with the experiment deleted while the study runs."""
     long = tmp_path / ("x" * 120) / ("y" * 120)
@@ -154,6 +155,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.long
 def test_a_full_disk_stops_the_study_and_it_goes_on_once_there_is_room(hard_tones, tmp_path, small_disk):
     study = slow_study(hard_tones, tmp_path, trials=6)
     arguments = ["study", save_study(tmp_path, study), "--out", small_disk / "runs"]

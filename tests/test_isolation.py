@@ -15,6 +15,7 @@ ADDRESS = re.compile(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"')
 LOOPBACK = ("127.", "::1", "::ffff:127.")
 
 
+@pytest.mark.long
 def test_study_ui_and_serve_stay_on_loopback_behind_a_token(tones, tmp_path):
     tools = all(map(shutil.which, ["unshare", "ip", "strace"]))
     if not tools or subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode:

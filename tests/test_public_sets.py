@@ -129,7 +129,9 @@ def test_the_checksum_of_fsdd_is_that_of_the_real_recordings():
 def test_librispeech_script_makes_a_csv_of_the_frequent_words(tmp_path):
     for subset, speaker in (("train-clean-100", "19"), ("dev-clean", "84"), ("test-clean", "61")):
         chapter, name = tmp_path / "LibriSpeech" / subset / speaker / "7", f"{speaker}-7-0000"
-        with av.open(write_wav(chapter / "a.wav", tone(int(speaker), np.random.default_rng(0), 1))) as source:
+        with av.open(
+            write_wav(chapter / "a.wav", tone(int(speaker), np.random.default_rng(int(speaker)), 1))
+        ) as source:
             frames = list(source.decode())
         with av.open(chapter / f"{name}.flac", "w") as container:
             stream = container.add_stream("flac", rate=RATE, layout="mono")

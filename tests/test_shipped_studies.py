@@ -11,7 +11,7 @@ STUDIES = list(ready_made())
 
 @pytest.fixture(scope="module")
 def few_tones(tmp_path_factory):
-    return write_tones(tmp_path_factory.mktemp("few_tones"), {"low": 300, "high": 1500}, speakers=7, takes=1)
+    return write_tones(tmp_path_factory.mktemp("few_tones"), {"low": 300, "high": 1500}, speakers=14, takes=1)
 
 
 @pytest.mark.parametrize("name", STUDIES)

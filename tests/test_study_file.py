@@ -51,7 +51,7 @@ def read(tmp_path, text=GOOD, **overrides):
         ("[4, 6]", "[4.5, 6]", "line 6: .* two whole numbers"),
         ("[z, hilbert]", "[]", "line 5: .* at least one value"),
         ("[z, hilbert]", "[z, z]", "line 5: .* twice"),
-        ("{grid: [z, hilbert]}", "[z, hilbert]", "line 5: .* choice"),
+        ("{grid: [z, hilbert]}", "[z, hilbert]", "line 5: .*write .choice"),
         ("1e-3", "0", "line 10: .* above 0"),
         ("1e-2", ".inf", "line 10: .* finite"),
         ("trials: 5", "trials: true", "line 12: search.trials: true is not allowed"),

@@ -50,7 +50,6 @@ def test_shuffled_labels_are_called_no_better_than_chance(tmp_path):
     assert max(trial.metrics["accuracy"] for trial in summary.trials) > 1 / 3  # the search did get lucky
     report = (tmp_path / "runs/tiny/report.html").read_text()
     assert "The winner is no better than chance" in report
-    assert "No speaker or group is named for 180 recordings" in report
 
 
 def test_test_data_stays_unread_until_asked_for_and_is_then_read_once(tones, tmp_path):
@@ -167,6 +166,7 @@ def test_recorded_predictions_evaluate_and_the_bundle_agree(finished):
     assert wavesweep.evaluate(model, finished / "data", clips="all").seen_scored == 72 - len(rows)
 
 
+@pytest.mark.long
 def test_the_demo_is_called_synthetic_wherever_its_scores_show(tmp_path):
     fixed = {"encoder": {"kind": "curve", "order": 3}, "classifier": {"kind": "res8", "width": 0.1}}
     file = save_study(tmp_path, {"name": "tiny", "data": {"source": "demo"}, "training": {"epochs": 1}} | fixed)

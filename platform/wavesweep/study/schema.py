@@ -5,7 +5,7 @@ from typing import Any
 from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
 from wavesweep.core.settings import Settings
 from wavesweep.study.settings import StudyFile
-from wavesweep.study.space_reader import REGISTRIES, SECTIONS
+from wavesweep.study.space_reader import FORMS, REGISTRIES, SECTIONS
 from wavesweep.training.settings import TrainingSettings
 
 Schema = dict[str, Any]
@@ -50,11 +50,11 @@ def _searchable_settings(config: type[Settings]) -> dict[str, Schema]:
     return {name: _searchable(setting) for name, setting in config.model_json_schema()["properties"].items()}
 
 
-def _searchable(setting: Schema, forms: tuple[str, ...] = ("choice", "grid")) -> Schema:
+def _searchable(setting: Schema, forms: tuple[str, ...] = FORMS) -> Schema:
     about = {key: setting[key] for key in ("description", "default") if key in setting}
     value = {key: part for key, part in setting.items() if key not in (*about, "title")}
-    searched = {form: {"type": "array", "items": value, "minItems": 1} for form in forms}
-    if value.get("type") in ("integer", "number"):
-        pair = {"type": "array", "items": value, "minItems": 2, "maxItems": 2}
-        searched |= dict.fromkeys(("int", "uniform", "log"), pair)
+    searched = {form: {"type": "array", "items": value, "minItems": 1} for form in forms if form in ("choice", "grid")}
+    for number in (each for each in value.get("anyOf", [value]) if each.get("type") in ("integer", "number")):
+        pair = {"type": "array", "items": number, "minItems": 2, "maxItems": 2}
+        searched |= {form: pair for form in forms if form not in searched}
     return about | {"anyOf": [value, _one_of(searched)]}

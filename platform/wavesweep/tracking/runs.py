@@ -10,6 +10,7 @@ from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import LifecycleStage, Metric, Param, Run, RunTag, ViewType
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from wavesweep.core.folder import Folder
 from wavesweep.core.workspace import BEST_FOLDER
@@ -92,8 +93,11 @@ class StudyRuns:
 
     def publish(self, summary: Summary) -> str | None:
         """The study's results, on the parent run. Gives the id of the winner's logged model."""
+        # The client remembers a run's folder by its id, which a moved or copied workspace shares with the original.
+        parent = self.client.get_run(self.parent_id)
+        artifacts = get_artifact_repository(parent.info.artifact_uri, self.client.tracking_uri)
         for name in filter(self.folder.exists, LOGGED_FILES):
-            self.client.log_artifact(self.parent_id, self.folder.locate(name))
+            artifacts.log_artifact(self.folder.locate(name))
         if not (best := summary.best):
             return None
         results = {f"best_validation_{name}": value for name, value in best.validation.items()}
@@ -101,7 +105,7 @@ class StudyRuns:
         if best.test:
             results |= {"test_accuracy": best.test.accuracy, "test_balanced_accuracy": best.test.balanced_accuracy}
             results |= dict(zip(("test_interval_low", "test_interval_high"), best.test.interval, strict=True))
-        stored = self.client.get_run(self.parent_id).data.metrics
+        stored = parent.data.metrics
         changed = {name: value for name, value in results.items() if stored.get(name) != value}
         self.client.log_batch(self.parent_id, _metrics(changed))
         return log_bundle(self.client, self.experiment_id, self.parent_id, self.folder / BEST_FOLDER, self._tags)
