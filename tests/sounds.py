@@ -16,6 +16,7 @@ FORMS = {
     "a.3gp": ("3gp", "aac"),
     "a.caf": ("caf", "pcm_s16be"),
     "a.webm": ("webm", "libopus"),
+    "lossless.m4a": ("ipod", "alac"),
     "a.aiff": ("aiff", "pcm_s16be"),
     "a.aac": ("adts", "aac"),
 }

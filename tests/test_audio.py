@@ -30,7 +30,7 @@ def test_formats_keep_their_pitch_loudness_and_length(form):
     assert len(samples) == pytest.approx(16_000, abs=400)
 
 
-@pytest.mark.parametrize("form", [form for form in FORMS if form not in ("a.m4a", "a.3gp", "a.aiff")])
+@pytest.mark.parametrize("form", [form for form in FORMS if not form.endswith(("m4a", "3gp", "aiff"))])
 def test_a_file_written_to_a_pipe_is_whole(form):
     assert len(from_bytes(encoded(NOISE, 48_000, form, piped=True)).samples) == pytest.approx(96_000, abs=2400)
 

@@ -127,6 +127,10 @@ def test_labels_that_differ_by_case_or_spaces_are_one_and_it_is_said(folder):
         ("path,label\na.wav,x\na.wav,y\n", "line 3: a.wav is on line 2 too"),
         ("path,label,start,end\na.wav,x,2,1\n", "line 2: from '2' to '1' is not a stretch of time"),
         ("path,label\na.wav,x\n", "1 of 1 recordings cannot be read"),
+        pytest.param(
+            "path,label\n" + "".join(f"{n},{n}\n" for n in range(1001)), "1,001 different labels", id="classes"
+        ),
+        pytest.param("path,label\n" + "," * 100_001, "past the limit of 100,000 characters", id="line"),
         ("path,label\n1.wav,x\n", "line 2: 1.wav could be a/1.wav or b/1.wav"),
     ],
 )
@@ -192,9 +196,11 @@ def test_a_sheet_in_the_folder_is_read_where_it_agrees_with_the_subfolders(tmp_p
         write_wav(tmp_path / path, np.zeros(10))
     save(tmp_path / "clips.csv", "file,label,patient\nyes/1.wav,yes,p1\nno/2.wav,no,p2\n")
     assert [clip.group for clip in listed(tmp_path).clips] == ["p2", "p1"]
+    write_wav(tmp_path / "yes/new.wav", np.zeros(10))
+    assert [clip.group for clip in listed(tmp_path).clips] == ["p2", "p1", ""]
 
     save(tmp_path / "clips.csv", "file,label,patient\nyes/1.wav,other,p1\nno/2.wav,no,p2\n")
-    assert [clip.label for clip in listed(tmp_path).clips] == ["no", "yes"]
+    assert [clip.label for clip in listed(tmp_path).clips] == ["no", "yes", "yes"]
     assert "clips.csv is not read" in listed(tmp_path).notes[0]
 
 

@@ -164,10 +164,11 @@ def _phase_signs(products: np.ndarray) -> np.ndarray:
 def _blocks(container: InputContainer, name: str, max_seconds: float) -> Iterator[tuple[np.ndarray, int]]:
     """(samples, channels) and their rate."""
     to_float = av.AudioResampler(format="flt", frame_size=BLOCK_SAMPLES)
-    length = rate = 0
+    length, rate, end = 0, 0, 0.0
     for frame in itertools.chain(container.decode(audio=0), [None]):
         if frame:
-            frame.pts = None
+            # A stream may start late or leave out its silences, and then has fewer samples than seconds.
+            end, frame.pts = (frame.time or 0) + frame.samples / frame.sample_rate, None
         for block in to_float.resample(frame):
             length, rate = length + block.samples, block.sample_rate
             if rate > MAX_SAMPLE_RATE:
@@ -177,7 +178,7 @@ def _blocks(container: InputContainer, name: str, max_seconds: float) -> Iterato
             yield block.to_ndarray().reshape(block.samples, -1), rate
     if not length:
         raise AudioError(name, "holds no samples. Record or export it again.")
-    if lacks_samples(container, length, rate):
+    if lacks_samples(container, max(end, length / rate), rate):
         raise _truncated(name)
 
 

@@ -8,6 +8,7 @@ from av.container import InputContainer
 
 # A program that writes WAV to a pipe leaves the size at zero, or at about 2 or 4 GiB.
 PLACEHOLDER_SIZES = (range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 2**32))
+HEADER_BYTES = 44  # some programs count the header into the size of the data
 CHUNKS_SEARCHED = 100
 LONGEST_OGG_PAGE = 65_307
 CODEC_DELAY_SAMPLES = 4096
@@ -24,7 +25,7 @@ def ends_early(file: BinaryIO) -> bool:
         return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
     if start.startswith(b"caff"):
         return _end_of_caf_data(file) > size
-    return start[8:] == b"WAVE" and _end_of_wav_data(file) > size
+    return start[8:] == b"WAVE" and _end_of_wav_data(file) > size + HEADER_BYTES
 
 
 def _end_of_wav_data(file: BinaryIO) -> int:
@@ -61,8 +62,8 @@ def promised_seconds(container: InputContainer) -> float:
     return float(stream.duration * stream.time_base) if is_known and stream.duration and stream.time_base else 0
 
 
-def lacks_samples(container: InputContainer, length: int, rate: int) -> bool:
+def lacks_samples(container: InputContainer, seconds: float, rate: int) -> bool:
     if container.format.name == "wav":
         return False
     is_exact = container.format.name in ("flac", "aiff")
-    return promised_seconds(container) * rate - length > (1 if is_exact else CODEC_DELAY_SAMPLES)
+    return (promised_seconds(container) - seconds) * rate > (1 if is_exact else CODEC_DELAY_SAMPLES)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wavesweep.core.errors import InputError
 from wavesweep.data import speech_commands
-from wavesweep.data.clip import SPLIT_NAMES, TRAIN, Clip, Listing, in_order
+from wavesweep.data.clip import SPLIT_NAMES, TRAIN, Clip, Listing, in_order, tidy
 from wavesweep.data.files import audio_files
 from wavesweep.data.pattern import NamePattern
 
@@ -25,9 +25,10 @@ def _list(root: Path, files: list[list[str]], pattern: NamePattern | None) -> Li
     if wrapper.lower() not in SPLIT_NAMES and all(len(parts) > 2 and parts[0] == wrapper for parts in files):
         # As an unpacked archive has it.
         inner = _list(root / wrapper, [parts[1:] for parts in files], pattern)
-        return replace(
-            inner, notes=inner.notes or [f"Every recording is under {inner.root}, so it is read from there."]
-        )
+        clips = [replace(clip, path=f"{wrapper}/{clip.path}") for clip in inner.clips]
+        skipped = {f"{tidy(wrapper)}/{name}": reason for name, reason in inner.skipped.items()}
+        notes = inner.notes or [f"Every recording is under {tidy(wrapper)}/, which is not taken for a label."]
+        return Listing(root, clips, inner.background or list_background(root), skipped, notes)
 
     names_give_label = pattern is not None and pattern.has_label
     split_depth = _split_depth(root, files, label_depth=0 if names_give_label else 1)

@@ -14,10 +14,16 @@ from wavesweep.data.settings import DataSettings
 from wavesweep.data.sources import list_source
 
 MAX_DAMAGED_SHARE = 0.2
+MAX_CLASSES = 1000
 
 
 def load_dataset(settings: DataSettings) -> Dataset:
     listing = list_source(settings)
+    if (classes := len({clip.label for clip in listing.clips})) > MAX_CLASSES:
+        raise InputError(
+            f"{settings.source}: has {classes:,} different labels, past the limit of {MAX_CLASSES:,}. Check that the "
+            "right column, subfolders or part of data.pattern gives them."
+        )
     dataset = _load(settings, listing, MAX_DAMAGED_SHARE)
     if not listing.background:
         return dataset

@@ -7,7 +7,6 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ SEPARATORS = ",;\t|"
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_048_576  # Excel's own
 MAX_COLUMNS = 256
+MAX_LINE = 100_000
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each with its line number."""
@@ -53,8 +53,13 @@ def _unreadable(file: Path, error: Exception) -> InputError:
 
 
 def _csv_rows(file: Path, text: str, separator: str, spaced: bool) -> Rows:
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced)
+    def lines() -> Iterator[str]:
+        for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text):
+            if line.end() - line.start() > MAX_LINE:
+                raise InputError(f"{file}: has a line past the limit of {MAX_LINE:,} characters. Shorten it.")
+            yield line[0]
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=spaced)
     try:
         for cells in reader:
             yield reader.line_num, cells
@@ -68,9 +73,8 @@ def _workbook(file: Path, content: bytes) -> list[Callable[[], Rows]]:
     def rows(sheet: Any) -> Rows:
         sheet.reset_dimensions()  # some programs record a wrong extent, and rows past it would be lost
         try:
-            with closing(sheet.iter_rows(max_col=MAX_COLUMNS)) as cells:
-                for line, row in enumerate(cells, 1):
-                    yield line, [_shown(cell) if cell.value is not None else "" for cell in row]
+            for line, row in enumerate(sheet.iter_rows(), 1):
+                yield line, [_shown(cell) if cell.value is not None else "" for cell in row[:MAX_COLUMNS]]
         except Exception as error:
             raise _unreadable(file, error) from error
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.data import demo
-from wavesweep.data.clip import Clip, Listing, folded
+from wavesweep.data.clip import Clip, Listing, folded, in_order
 from wavesweep.data.folders import list_folder
 from wavesweep.data.manifest import list_manifest
 from wavesweep.data.pattern import NamePattern
@@ -70,15 +70,25 @@ def _list_folder_and_sheets(folder: Path, settings: DataSettings, pattern: NameP
 
 
 def _joined(by_folder: Listing, by_sheet: Listing) -> Listing:
-    """The sheet's rows, with the speakers and splits that only the folders give."""
-    known = {clip.path: clip for clip in by_folder.clips}
-    labelled = [{(clip.path, folded(clip.label)) for clip in each.clips} for each in (by_folder, by_sheet)]
-    if by_folder.root != by_sheet.root or not labelled[0] <= labelled[1]:
+    """The sheet's rows, with the files, speakers and splits that only the folders have."""
+    known, listed = {clip.path: clip for clip in by_folder.clips}, {clip.path for clip in by_sheet.clips}
+    unlisted = [clip for clip in by_folder.clips if clip.path not in listed]
+    pairs = [(clip, known.get(clip.path, clip)) for clip in by_sheet.clips]
+    if (
+        by_folder.root != by_sheet.root
+        or len(unlisted) == len(known)
+        or any(folded(row.label) != folded(file.label) for row, file in pairs)
+        or (unlisted and any(clip.fold or clip.span for clip in by_sheet.clips))
+    ):
         raise InputError("Its files or labels differ from the subfolders'. To use it, give it as --data.")
-    clips = []
-    for clip in by_sheet.clips:
-        twin = known.get(clip.path, clip)
-        clips.append(
-            replace(clip, group=clip.group or twin.group, split=twin.split if clip.split is None else clip.split)
-        )
-    return replace(by_sheet, clips=clips)
+    if not any(clip.group or clip.fold or clip.span or clip.split is not None for clip in by_sheet.clips):
+        raise InputError("It adds nothing to what the subfolders say.")
+    clips = [
+        replace(row, group=row.group or file.group, split=file.split if row.split is None else row.split)
+        for row, file in pairs
+    ]
+    notes = [
+        f"Files that it lacks go by their subfolders: {len(unlisted):,}, such as {clip.name}." for clip in unlisted[:1]
+    ]
+    skipped = {name: reason for name, reason in by_folder.skipped.items() if name not in listed}
+    return replace(by_sheet, clips=in_order(clips + unlisted), skipped=skipped | by_sheet.skipped, notes=notes)

@@ -1,6 +1,7 @@
 """A baseline that hears nothing. If it does well, so can a model that has learnt only how the files were recorded."""
 
 import hashlib
+import warnings
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from wavesweep.evaluation.metrics import recording_weights
 FOLDS = 3
 TREES = 30
 MOST_RECORDINGS = 4000
-MOST_CLASSES = 200
 WELL = 0.15  # of the way from chance to a perfect score
 LUCK_DEVIATIONS = 2.6
 CLUES = ("duration", "sample rate", "format", "format", "loudness", "loudness")
@@ -20,7 +20,6 @@ CLUES = ("duration", "sample rate", "format", "format", "loudness", "loudness")
 
 def shortcut_score(dataset: Dataset, recordings: np.ndarray) -> Shortcut | None:
     """By grouped cross-validation within `recordings`, which must hold no test data."""
-    recordings = recordings[dataset.labels[recordings] < MOST_CLASSES]
     recordings = np.sort(recordings[stratified_order(dataset.labels[recordings], 0)[:MOST_RECORDINGS]])
     rows, labels, groups = dataset.table[recordings], dataset.labels[recordings], dataset.groups[recordings]
     codecs = np.unique(rows["codec"], return_inverse=True)[1]
@@ -35,6 +34,7 @@ def shortcut_score(dataset: Dataset, recordings: np.ndarray) -> Shortcut | None:
 def _cross_validate(clues: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> dict[str, object]:
     from sklearn.ensemble import RandomForestClassifier
 
+    warnings.filterwarnings("ignore", "The number of unique classes", module="sklearn")
     parts = deal_groups(labels, groups, [1.0] * FOLDS, seed=0)
     if len(np.unique(parts)) < 2:
         return {}
