@@ -1,6 +1,7 @@
 """Whether two waveforms are one recording, perhaps re-encoded, resampled, delayed or changed in gain."""
 
 import numpy as np
+import scipy  # its transforms keep their plans, and load on first use
 
 SIGNATURE_BITS = 256
 LOWEST_SHARE, HIGHEST_HZ = 0.04, 1800  # what a copy at 4 kHz still holds, and codecs keep best
@@ -35,7 +36,7 @@ def signature(samples: np.ndarray, sample_rate: int) -> np.ndarray:
     opening = _opening(samples, sample_rate)
     size = _transform_size(2 * len(opening))
     low, high = _band(sample_rate, size)
-    sums = np.cumsum(np.abs(np.fft.rfft(opening, size)[: int(high) + 2]), dtype=float)
+    sums = np.cumsum(np.abs(scipy.fft.rfft(opening, size)[: int(high) + 2]), dtype=float)
     edges = np.linspace(low, high, SIGNATURE_BITS + SMOOTHED_OVER)
     level = np.log(np.diff(np.interp(edges, np.arange(len(sums)), sums)) + 1e-9)
     outline = np.convolve(level, np.ones(SMOOTHED_OVER) / SMOOTHED_OVER, "valid")
@@ -47,7 +48,7 @@ def agreement(first: np.ndarray, second: np.ndarray, sample_rate: int) -> tuple[
     first, second = _opening(first, sample_rate), _opening(second, sample_rate)
     size = _transform_size(len(first) + len(second))
     band = slice(*map(int, _band(sample_rate, size)))
-    one, other = np.fft.rfft(first, size)[band], np.fft.rfft(second, size)[band]
+    one, other = scipy.fft.rfft(first, size)[band], scipy.fft.rfft(second, size)[band]
     cross = one * other.conj()
     correlation = _peak(cross)[0] / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-20)
     if correlation < TRIMMED[0]:
@@ -56,8 +57,8 @@ def agreement(first: np.ndarray, second: np.ndarray, sample_rate: int) -> tuple[
     delay = round(_peak(cross / (np.abs(cross) + 1e-20))[1] * size)
     first, second = first[max(delay, 0) :], second[max(-delay, 0) :]
     # Tapered, since the abrupt ends of two steady tones would agree at every frequency.
-    taper = np.hanning(min(len(first), len(second))) ** 2
-    one, other = (np.fft.rfft(each[: len(taper)] * taper, size)[band] for each in (first, second))
+    taper = np.hanning(min(len(first), len(second))).astype(np.float32) ** 2
+    one, other = (scipy.fft.rfft(each[: len(taper)] * taper, size)[band] for each in (first, second))
     cross = one * other.conj()
     return float(correlation), _peak(cross / (np.abs(cross) + 1e-20))[0] / len(cross)
 
@@ -65,7 +66,7 @@ def agreement(first: np.ndarray, second: np.ndarray, sample_rate: int) -> tuple[
 def _peak(cross_spectrum: np.ndarray) -> tuple[float, float]:
     """Its height, and its delay as a share of the transform's size."""
     size = _transform_size(2 * len(cross_spectrum))
-    envelope = np.abs(np.fft.ifft(cross_spectrum, size)) * size
+    envelope = np.abs(scipy.fft.ifft(cross_spectrum, size)) * size
     return float(envelope.max()), (int(envelope.argmax()) / size + 0.5) % 1 - 0.5
 
 
