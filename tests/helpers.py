@@ -59,6 +59,20 @@ def write_tones(folder, pitches=PITCHES, speakers=12, takes=2, seed=0, noise=0.1
     return folder
 
 
+def write_posts(file, count=120):
+    """Each has one word that tells its label, among others that do not."""
+    random = np.random.default_rng(0)
+    telling = {"glad": ["lovely", "great", ":)"], "sad": ["awful", "lonely", "désolé"]}
+    others = ["a", "day", "so", "it's", "rain,", "@ann", "the", "bus", "now", "we"]
+    with file.open("w", newline="", encoding="utf-8") as out:
+        rows = [("text", "label")]
+        for label in list(telling) * (count // 2):
+            words = [*random.choice(others, random.integers(2, 8)), random.choice(telling[label])]
+            rows.append((" ".join(random.permutation(words)), label))
+        csv.writer(out).writerows(rows)
+    return file
+
+
 def tiny_study(source, **sections):
     """Sections are merged into those of a study that trains in milliseconds."""
     study = {

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import wavesweep
-from helpers import tiny_study
+from helpers import tiny_study, write_posts
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -12,6 +12,12 @@ def test_trials_share_a_gpu_repeat_exactly_and_give_a_bundle_for_the_cpu(tones, 
         "curve": {"encoder": {"kind": "curve", "order": 3}, "classifier": {"kind": "res8"}},
         "mfcc": {"encoder": {"kind": "mfcc"}, "classifier": {"kind": "bc_resnet"}},
         "logmel": {"encoder": {"kind": "logmel"}, "classifier": {"kind": "tc_resnet"}},
+        "exact": {"encoder": {"kind": "firwin", "filters": [8, 8], "chunks": 2}, "classifier": {"kind": "lstm"}},
+        "strided": {
+            "encoder": {"kind": "firwin", "mode": "strided"},
+            "classifier": {"kind": "mlp"},
+            "training": {"optimizer": "radam"},
+        },
     }
     training = {"epochs": 8, "learning_rate": 0.01, "mixup": 0.2, "speed": 0.1, "noise": 0.5, "time_masks": 1}
     study = tiny_study(tones, candidates={"grid": candidates}, training=training, resources={"gpus": 0.5})
@@ -20,4 +26,16 @@ def test_trials_share_a_gpu_repeat_exactly_and_give_a_bundle_for_the_cpu(tones, 
 
     assert {(trial.status, trial.device) for trial in summary.trials} == {("complete", "cuda")}
     assert wavesweep.load_model(tmp_path / "tiny/best").predict(tones / "low/s00_0.wav").label == "low"
-    assert wavesweep.train(study, out=tmp_path, trial=0).trials[0].history == summary.trials[0].history
+    for trial in summary.trials:
+        assert wavesweep.train(study, out=tmp_path, trial=trial.id).trials[0].history == trial.history
+
+
+def test_text_trains_on_a_gpu(tmp_path):
+    encoders = [{"kind": "tfidf"}, {"kind": "firwin"}, {"kind": "firwin", "text": "released"}]
+    candidates = {f"c{n}": {"encoder": each, "classifier": {"kind": "mlp"}} for n, each in enumerate(encoders)}
+    study = tiny_study(write_posts(tmp_path / "posts.csv"), candidates={"grid": candidates}, resources={"gpus": 0.5})
+
+    summary = wavesweep.run_study(study, out=tmp_path)
+
+    assert {(trial.status, trial.device) for trial in summary.trials} == {("complete", "cuda")}
+    assert wavesweep.load_model(tmp_path / "tiny/best").predict("a lovely day").label == "glad"

@@ -117,18 +117,18 @@ def test_labels_that_differ_by_case_or_spaces_are_one_and_it_is_said(folder):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no header with a 'path' column"),
+        ("", "no header with a 'path' or 'text' column"),
         ("path,kind\na.wav,x\n", "no 'label' column among path, kind.*data.columns.label"),
         ("path,label,Label\na.wav,x,y\n", "two columns named 'label'"),
         ("path,label\n", "no rows"),
         ("path,label\na.wav,\n", "line 2: the label is empty"),
-        ('path,label\na.wav,"x\nb.wav,y\n', "line 3: .*a quote that is never closed"),
+        ('path,label\na.wav,"x\nb.wav,y\n', "line 2: .*a quote that is never closed"),
         ("path,label,split\na.wav,x,tets\n", "line 2: 'tets' is not a split. Did you mean 'test'"),
         ("path,label\na.wav,x\na.wav,y\n", "line 3: a.wav is on line 2 too"),
         ("path,label,start,end\na.wav,x,2,1\n", "line 2: from '2' to '1' is not a stretch of time"),
         ("path,label\na.wav,x\n", "1 of 1 recordings cannot be read"),
         pytest.param(
-            "path,label\n" + "".join(f"{n},{n}\n" for n in range(1001)), "1,001 different labels", id="classes"
+            "path,label\n" + "".join(f"c{n},{n}\n" for n in range(1001)), "1,001 different labels", id="classes"
         ),
         pytest.param("path,label\n" + "," * 100_001, "past the limit of 100,000 characters", id="line"),
         ("path,label\n1.wav,x\n", "line 2: 1.wav could be a/1.wav or b/1.wav"),

@@ -31,7 +31,11 @@ class Evaluation(Assessment):
 def evaluate_bundle(predictor: Predictor, settings: DataSettings, clips: Clips) -> Evaluation:
     spec, source = predictor.manifest, settings.source
     framing = {"sample_rate": spec.sample_rate, "seconds": spec.seconds, "sound": spec.sound}
-    dataset = load_dataset(settings.model_copy(update=framing))
+    dataset = load_dataset(
+        settings.model_copy(update={"text_bytes": spec.samples} if spec.input == "text" else framing)
+    )
+    if dataset.input != spec.input:
+        raise InputError(f"{source}: holds {dataset.input}, and the model reads {spec.input}. Give data of that kind.")
     numbers = {folded(label): number for number, label in enumerate(spec.classes)}
     if unknown := [label for label in dataset.classes if folded(label) not in numbers]:
         raise InputError(

@@ -1,17 +1,19 @@
 """Use a bundle on recordings of any length. `predict`, serving and the MLflow model all go through this."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from wavesweep.audio.decode import Audio, read_audio
+from wavesweep.audio.decode import Audio, decode, read_audio
 from wavesweep.audio.windows import cut_windows, window_starts
 from wavesweep.bundle.prediction import Prediction
 from wavesweep.bundle.store import load_bundle, load_seen
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
+from wavesweep.core.text import TEXT_RATE, decode_post, post_samples, read_post, tidy_post
 from wavesweep.evaluation.scoring import windows_at_once
 
 
@@ -26,13 +28,24 @@ class Predictor:
         return self.manifest.classes
 
     def predict(self, recording: str | Path | np.ndarray, sample_rate: int | None = None) -> Prediction:
-        """For an audio file, or for mono samples at `sample_rate`, which is the model's own by default."""
-        if isinstance(recording, str | Path):
+        """For an audio file, or for mono samples at `sample_rate`, which is the model's own by default.
+
+        A text model takes a string as the text itself, and a Path as a file that holds it.
+        """
+        if self.manifest.input == "text":
+            audio = _as_post(recording)
+        elif isinstance(recording, str | Path):
             audio = read_audio(recording, self.manifest.sample_rate)
         else:
             audio = Audio(_as_samples(recording), sample_rate or self.manifest.sample_rate)
         # Batch by batch, so that a long recording's whole code is never held.
         return self._prediction([self._scores(self._code(batch)) for batch in self._windows(audio)])
+
+    def decode(self, content: bytes, name: str, most_seconds: float) -> Audio:
+        """A file's bytes as the samples that this model reads."""
+        if self.manifest.input == "text":
+            return _post_audio(decode_post(content, name), name)
+        return decode(io.BytesIO(content), name, self.manifest.sample_rate, most_seconds)
 
     def encode(self, audio: Audio) -> np.ndarray:
         """(windows, *code_shape)."""
@@ -69,6 +82,18 @@ class Predictor:
             raise InputError("The model's scores for this input are not finite. Check that its values are in range.")
         by_label = dict(zip(self.classes, scores.tolist(), strict=True))
         return Prediction(label=self.classes[scores.argmax()], scores=by_label)
+
+
+def _post_audio(text: str, name: str) -> Audio:
+    return Audio(post_samples(tidy_post(text, name)), TEXT_RATE)
+
+
+def _as_post(given: object) -> Audio:
+    if isinstance(given, Path):
+        return _post_audio(read_post(given), str(given))
+    if not isinstance(given, str):
+        raise InputError(f"This model reads text, not {type(given).__name__}. Give a string, or a Path to a file.")
+    return _post_audio(given, "The text")
 
 
 def _as_samples(values: np.ndarray) -> np.ndarray:

@@ -27,7 +27,8 @@ def save_bundle(folder: Folder, model: Model, plugins: Sequence[Plugin], origin:
     weights = {half: pack(getattr(model, half).state_dict()) for half in HALVES}
     used = [plugin for plugin in plugins if any(plugin.defines(getattr(model, half)) for half in HALVES)]
     encoder_code = [plugin.digest for plugin in used if plugin.defines(model.encoder)]
-    described = json.dumps([spec.encoder, spec.sample_rate, spec.samples, spec.sound, encoder_code], sort_keys=True)
+    framing = [spec.input, spec.sample_rate, spec.samples, spec.sound]
+    described = json.dumps([spec.encoder, *framing, encoder_code], sort_keys=True)
     manifest = Manifest(
         **spec.model_dump(include=set(ModelSpec.model_fields)),
         encoder_hash=hashlib.sha256(described.encode() + weights["encoder"]).hexdigest()[:32],

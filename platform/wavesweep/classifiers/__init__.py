@@ -3,8 +3,11 @@
 from wavesweep.classifiers import (
     bc_resnet,
     efficientnet,
+    linear,
+    lstm,
     matchboxnet,
     mixnet,
+    mlp,
     mobilenet,
     res8,
     shufflenet,
@@ -15,8 +18,11 @@ from wavesweep.classifiers import (
 __all__ = [
     "bc_resnet",
     "efficientnet",
+    "linear",
+    "lstm",
     "matchboxnet",
     "mixnet",
+    "mlp",
     "mobilenet",
     "res8",
     "shufflenet",

@@ -1,6 +1,7 @@
 """Commands that use a trained model."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -12,17 +13,20 @@ from wavesweep.core.errors import InputError
 
 def predict(
     model: ModelName,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Audio files.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Audio files, or UTF-8 for a text model.")],
+    as_text: Annotated[bool, typer.Option("--text", help="Each argument is a post itself, not a file.")] = False,
     as_json: Json = False,
     out: Out = OUT,
     trust_code: TrustCode = False,
 ) -> None:
-    """Label audio files."""
+    """Label audio files, or text."""
     predictor = _load(model, out, trust_code)
-    failed = False
+    reads_text, failed = predictor.manifest.input == "text", False
+    if as_text and not reads_text:
+        raise InputError(f"--text: {model} reads sound. Give it audio files.")
     for file in files:
         try:
-            prediction = predictor.predict(file)
+            prediction = predictor.predict(Path(file) if reads_text and not as_text else file)
         except InputError as error:  # the other files still get their answers
             typer.echo(f"Error: {error}", err=True)
             failed = True

@@ -44,8 +44,9 @@ def print_result(summary: Summary, out: str, promoted_version: int | None) -> No
         print(f"Version {promoted_version} of {summary.name} is the champion.")
     where = "" if out == OUT else f" --out {shlex.quote(out)}"
     promote = "" if promoted_version else f"wavesweep promote {summary.name}{where} && "
+    example = "--text 'Your words'" if summary.data.input == "text" else "clip.wav"
     print(f"\nThe report: {Path(out, summary.name, 'report.html')}\nNext:")
-    print(f"  wavesweep predict {shlex.quote(str(Path(out, summary.name, 'best')))} clip.wav")
+    print(f"  wavesweep predict {shlex.quote(str(Path(out, summary.name, 'best')))} {example}")
     print(f"  wavesweep ui{where}\n  {promote}wavesweep serve{where}")
 
 

@@ -15,6 +15,8 @@ from wavesweep.cluster.machine import Machine
 from wavesweep.cluster.reaper import kill, ray_processes, reaper
 from wavesweep.core.stopping import stop_signals_kept
 
+# By default glibc hands each large tensor's pages back to the kernel, and faults them in again at every step.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 SWITCHES = {
     "RAY_AUTH_MODE": "token",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray's switch for binding to loopback
@@ -22,9 +24,7 @@ SWITCHES = {
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # where Ray would report that reporting is off
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working directory
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "55",  # at its default of 5, a busy machine's proxy is killed as it starts
-    # By default glibc hands each large tensor's pages back to the kernel, and faults them in again at every step.
-    "MALLOC_MMAP_THRESHOLD_": str(2**30),
-    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    **KEEP_FREED_MEMORY,
 }
 OBJECT_STORE_BYTES = 512 * 2**20  # audio is mapped from the cache, so only requests and codes pass through
 LONGEST_TEMPORARY_ROOT = 20  # Ray puts sockets some 85 characters below it, and a socket's path holds 107

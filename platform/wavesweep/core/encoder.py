@@ -8,14 +8,18 @@ from torch import Tensor, nn
 
 from wavesweep.core.prepare import Prepare
 from wavesweep.core.settings import Settings
+from wavesweep.core.spec import Input
+from wavesweep.core.text_step import TextStep
 
 
 @dataclass(frozen=True)
 class Signal:
-    """What an encoder is given: mono windows of `samples` samples."""
+    """What an encoder is given: mono windows of `samples` samples, or that many bytes of text."""
 
     sample_rate: int
     samples: int
+    input: Input = "sound"
+    classes: int = 2
 
 
 class EncoderConfig(Settings):
@@ -32,11 +36,13 @@ class Encoder(nn.Module):
     """
 
     Config: ClassVar[type[EncoderConfig]] = EncoderConfig
+    inputs: ClassVar[tuple[Input, ...]] = ("sound",)
+    """What it can read. Given text, it sets `prepare` to a TextStep."""
     code_shape: tuple[int, ...]
 
     def __init__(self, config: EncoderConfig, signal: Signal) -> None:
         super().__init__()
-        self.prepare = Prepare(config.centre, config.normalise)
+        self.prepare: Prepare | TextStep = Prepare(config.centre, config.normalise)
         self.code_shape = (signal.samples,)
 
     def fit_statistics(self, waveforms: Iterator[Tensor]) -> None:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, PositiveInt
 
+Input = Literal["sound", "text"]
 Pooling = Literal["mean", "max"]
 Sound = Literal["event", "continuous"]
 
@@ -18,6 +19,8 @@ class ModelSpec(BaseModel, frozen=True):
     samples: PositiveInt
     pooling: Pooling = "mean"
     sound: Sound = "continuous"
+    input: Input = "sound"
+    """The samples of text are its UTF-8 bytes, at a rate of 1."""
 
     @property
     def seconds(self) -> float:

@@ -26,6 +26,8 @@ class Clip:
     span: tuple[float, float] | None = None
     """Start and end in seconds, for a clip cut from a longer recording."""
     fold: str = ""
+    text: str = ""
+    """A post has this, and its sheet and line for a path."""
 
     @property
     def name(self) -> str:
@@ -45,9 +47,15 @@ class Listing:
     notes: list[str] = field(default_factory=list)
     """What the user should know about how the source was read."""
 
+    @property
+    def is_text(self) -> bool:
+        return bool(self.clips and self.clips[0].text)
+
 
 def in_order(clips: list[Clip]) -> list[Clip]:
-    return sorted(clips, key=lambda clip: (tidy(clip.path), clip.span or ()))
+    return sorted(
+        clips, key=lambda clip: (clip.text, folded(clip.label)) if clip.text else (tidy(clip.path), clip.span or ())
+    )
 
 
 def _printable(name: str) -> str:

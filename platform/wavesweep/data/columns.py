@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from wavesweep.audio.decode import EXTENSIONS
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.spreadsheet import unguard
 from wavesweep.data.clip import folded
@@ -14,9 +15,10 @@ from wavesweep.data.sheets import MAX_ROWS, Rows, readings
 
 HEADER_WITHIN_ROWS = 20
 NAMES_SHOWN = 12
-PEOPLE = ("speaker", "patient", "subject", "participant", "actor", "group")
+PEOPLE = ("speaker", "patient", "subject", "participant", "actor", "author", "group")
 SYNONYMS = {
     "path": ("path", "filepath", "file", "filename", "audiopath", "audiofile", "audio", "wav", "fname"),
+    "text": ("text", "tweet", "post", "sentence", "content", "message", "review"),
     "label": ("label", "class", "category", "labels", "classname", "target"),
     "split": ("split", "subset", "partition"),
     "fold": ("fold",),
@@ -27,7 +29,7 @@ SYNONYMS = {
 
 
 class Table:
-    def __init__(self, file: Path, columns: Columns) -> None:
+    def __init__(self, file: Path, columns: Columns, by_patient: bool) -> None:
         self.file = file
         named = columns.model_dump(exclude_none=True)
         self._named = {"group" if key in GROUP_FIELDS else key: (key, name) for key, name in named.items()}
@@ -38,13 +40,21 @@ class Table:
         best = max(openings, default=None, key=lambda each: (len(self._find(each[2])), -_spaced(each[2])))
         if best is None or not self._find(best[2]):
             raise InputError(
-                f"{file}: no header with a 'path' column. Start the file with a row such as path,label, or name its "
+                f"{file}: no header with a 'path' or 'text' column. Start the file with a row such as path,label, or name its "
                 "columns in data.columns."
             )
         self._rows, self._header_line, cells = best
         self.header = _trimmed(cells)
         self.columns = self._find(self.header)
+        if "text" in self.columns and "text" in self._named:
+            self.columns.pop("path", None)
+        elif "text" in self.columns and ("path" in self.columns or by_patient or self._names_audio()):
+            del self.columns["text"]  # a transcript or a remark
         self._check_header()
+
+    def _names_audio(self) -> bool:
+        first = next((cells for line, cells in _opening(self._rows()) if line > self._header_line and any(cells)), [])
+        return any(Path(cell.strip()).suffix.lower() in EXTENSIONS for cell in first)
 
     def missing(self, column: str, otherwise: str = "") -> InputError:
         names = ", ".join(name[:40] for name in self.header[:NAMES_SHOWN])
@@ -65,7 +75,7 @@ class Table:
                     f"{self.file}, line {line}: more cells than the header has. Quote a value that holds the separator."
                 )
             found = {column: raw[index] if index < len(raw) else "" for column, index in self.columns.items()}
-            if any("\n" in cell.strip() or "\r" in cell.strip() for cell in found.values()):
+            if any("\n" in cell.strip() or "\r" in cell.strip() for key, cell in found.items() if key != "text"):
                 raise InputError(
                     f"{self.file}, line {line}: a value spans lines. Look above for a quote that is never closed."
                 )

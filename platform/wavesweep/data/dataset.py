@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from wavesweep.audio.windows import copy_window
-from wavesweep.core.spec import Sound
+from wavesweep.core.spec import Input, Sound
 from wavesweep.data import demo
 from wavesweep.data.clip import Clip
+from wavesweep.data.posts import Posts
 from wavesweep.data.store import Store
 
 
@@ -21,7 +22,7 @@ class Dataset:
 
     source: str
     root: Path
-    store: Store
+    store: Store | Posts
     sample_rate: int
     window: int
     """Samples in a window."""
@@ -48,6 +49,10 @@ class Dataset:
     @property
     def synthetic(self) -> bool:
         return self.source == demo.NAME
+
+    @property
+    def input(self) -> Input:
+        return "text" if isinstance(self.store, Posts) else "sound"
 
     @cached_property
     def classes(self) -> list[str]:

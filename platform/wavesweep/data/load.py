@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from wavesweep.audio.windows import window_starts
 from wavesweep.core.errors import InputError
+from wavesweep.core.spec import Sound
 from wavesweep.data.cache import decoded
 from wavesweep.data.clip import Listing
 from wavesweep.data.copies import copies_to_drop, copy_sets, listed_copies
 from wavesweep.data.dataset import Dataset
 from wavesweep.data.framing import place_windows, usual_framing, usual_rate
+from wavesweep.data.posts import Posts, copied_posts
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.sources import list_source
+from wavesweep.data.store import Store
 
 MAX_DAMAGED_SHARE = 0.2
 MAX_CLASSES = 1000
@@ -24,6 +28,8 @@ def load_dataset(settings: DataSettings) -> Dataset:
             f"{settings.source}: has {classes:,} different labels, past the limit of {MAX_CLASSES:,}. Check that the "
             "right column, subfolders or part of data.pattern gives them."
         )
+    if listing.is_text:
+        return _load_posts(settings, listing)
     dataset = _load(settings, listing, MAX_DAMAGED_SHARE)
     if not listing.background:
         return dataset
@@ -52,12 +58,33 @@ def _load(settings: DataSettings, listing: Listing, damaged_share: float) -> Dat
         )
 
     rows = store.rows_of([keys[clip.name] for clip in readable])
-    sets = copy_sets(store)[rows]
-    dropped = copies_to_drop(readable, sets)
-    kept = [number for number, clip in enumerate(readable) if clip.name not in dropped]
     usual_sound, usual_seconds = usual_framing(store)
     sound, window = settings.sound or usual_sound, round((settings.seconds or usual_seconds) * store.sample_rate)
+    listing = replace(listing, clips=readable, skipped=damaged)
     placed = place_windows(store, window, sound)
+    return _assemble(settings, listing, store, rows, copy_sets(store)[rows], window, sound, placed)
+
+
+def _load_posts(settings: DataSettings, listing: Listing) -> Dataset:
+    posts, rows = Posts.of(listing.clips), np.arange(len(listing.clips))
+    window = settings.text_bytes or posts.usual_window()
+    placed = [window_starts(posts.recording(row), posts.sample_rate, window, "continuous") for row in rows.tolist()]
+    return _assemble(settings, listing, posts, rows, copied_posts(listing.clips), window, "continuous", placed)
+
+
+def _assemble(
+    settings: DataSettings,
+    listing: Listing,
+    store: Store | Posts,
+    rows: np.ndarray,
+    sets: np.ndarray,
+    window: int,
+    sound: Sound,
+    placed: list[list[int]],
+) -> Dataset:
+    """`rows` in the store and copy `sets` go by clip, and the `placed` windows by the store's row."""
+    dropped = copies_to_drop(listing.clips, sets)
+    kept = [number for number, clip in enumerate(listing.clips) if clip.name not in dropped]
     starts = [placed[row] for row in rows[kept].tolist()]
     return Dataset(
         source=settings.source,
@@ -66,13 +93,13 @@ def _load(settings: DataSettings, listing: Listing, damaged_share: float) -> Dat
         sample_rate=store.sample_rate,
         window=window,
         sound=sound,
-        clips=[readable[number] for number in kept],
+        clips=[listing.clips[number] for number in kept],
         table=store.table[rows[kept]],
         copy_sets=sets[kept],
         window_counts=np.array([len(each) for each in starts]),
         window_starts=np.array([start for each in starts for start in each]),
-        copies=listed_copies(readable, sets),
+        copies=listed_copies(listing.clips, sets),
         dropped_copies=len(dropped),
-        skipped=damaged | dropped,
+        skipped=listing.skipped | dropped,
         notes=listing.notes,
     )

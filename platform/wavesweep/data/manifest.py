@@ -1,4 +1,4 @@
-"""List the recordings that a sheet names: with a row for each, or a row for each patient."""
+"""List the recordings that a sheet names: with a row for each, or a row for each patient. Or list its posts."""
 
 import math
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
+from wavesweep.core.text import tidy_post
 from wavesweep.data.clip import SPLIT_NAMES, SPLITS, TEST, Clip, Listing, folded, in_order, tidy
 from wavesweep.data.columns import Table
 from wavesweep.data.files import FileFinder, audio_files
@@ -21,7 +22,9 @@ def list_manifest(manifest: Path, settings: DataSettings, pattern: NamePattern |
     root = Path(settings.root).expanduser() if settings.root else manifest.parent
     if not root.is_dir():
         raise InputError(f"{root}: no such folder. Point data.root at the folder that holds the recordings.")
-    table = Table(manifest, settings.columns)
+    table = Table(manifest, settings.columns, by_patient=bool(pattern and pattern.has_group))
+    if "text" in table.columns:
+        return _posts(table)
     if "path" not in table.columns and not ("group" in table.columns and pattern and pattern.has_group):
         joining = 'If it has a row for each patient, match them to file names, as in data.pattern: "{patient}_{take}".'
         raise table.missing("path", joining * ("group" in table.columns))
@@ -29,6 +32,15 @@ def list_manifest(manifest: Path, settings: DataSettings, pattern: NamePattern |
         raise table.missing("label")
     listing = _by_path(table, root, pattern) if "path" in table.columns else _by_patient(table, root, pattern)
     return replace(listing, clips=in_order(listing.clips), background=list_background(root))
+
+
+def _posts(table: Table) -> Listing:
+    if "label" not in table.columns:
+        raise table.missing("label")
+    name = table.file.name
+    rows = ((line, f"{name}#line={line}", clip) for line, clip in _entries(table))
+    posts = [replace(clip, path=path) for path, clip in _distinct(table, rows).items()]
+    return Listing(table.file.parent, in_order(posts))
 
 
 def _by_path(table: Table, root: Path, pattern: NamePattern | None) -> Listing:
@@ -95,16 +107,19 @@ def _entries(table: Table) -> Entries:
     for line, row in table:
         where = f"{table.file}, line {line}"
         split = SPLIT_NAMES.get(row.get("split", "").lower())
-        for column in ("path" if "path" in row else "group", "label", "split", *["fold"] * (split != TEST)):
+        subject = next((column for column in ("path", "text") if column in row), "group")
+        for column in (subject, "label", "split", *["fold"] * (split != TEST)):
             if column in row and not row[column].strip():
                 raise InputError(
                     f"{where}: the {table.header[table.columns[column]]} is empty. Fill it in, or delete the row."
                 )
         if "split" in row and split is None:
             raise InputError(f"{where}: {row['split']!r} is not a split. {suggest(row['split'], SPLITS)}")
-        span = _span(where, row.get("start", ""), row.get("end", ""))
+        text = tidy_post(row["text"], where) if "text" in row else ""
+        span = None if text else _span(where, row.get("start", ""), row.get("end", ""))
         fold = folded(row.get("fold", "")).removesuffix(".0") if split != TEST else ""
-        yield line, Clip(row.get("path", ""), row.get("label", ""), tidy(row.get("group", "")), split, span, fold)
+        group = tidy(row.get("group", ""))
+        yield line, Clip(row.get("path", ""), row.get("label", ""), group, split, span, fold, text)
 
 
 def _span(where: str, start: str, end: str) -> tuple[float, float] | None:

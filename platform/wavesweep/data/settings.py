@@ -17,6 +17,7 @@ class Columns(Settings):
     """What a sheet's header calls each column, where that is not a usual name. "" ignores a column."""
 
     path: str | None = None
+    text: str | None = None
     label: str | None = None
     speaker: str | None = None
     patient: str | None = None
@@ -41,6 +42,8 @@ class DataSettings(Settings):
     """The model's rate in Hz. By default the highest that nine recordings in ten reach, at most 16,000."""
     seconds: float | None = Field(None, ge=0.01, le=120)
     """The length of a window. By default it holds nine recordings in ten, or their events, and is at most 3."""
+    text_bytes: int | None = Field(None, ge=8, le=65_536)
+    """The length of a window of text. By default it holds 99 posts in 100, and is at most 1,024."""
     sound: Sound | None = None
     """Whether a longer recording holds a short `event` to find, or is `continuous`. By default the data decides."""
     pooling: Pooling = "mean"

@@ -53,18 +53,25 @@ def _unreadable(file: Path, error: Exception) -> InputError:
 
 
 def _csv_rows(file: Path, text: str, separator: str, spaced: bool) -> Rows:
+    row_lines: list[str] = []
+
     def lines() -> Iterator[str]:
         for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text):
             if line.end() - line.start() > MAX_LINE:
                 raise InputError(f"{file}: has a line past the limit of {MAX_LINE:,} characters. Shorten it.")
+            row_lines.append(line[0])
             yield line[0]
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=spaced)
     try:
         for cells in reader:
-            yield reader.line_num, cells
+            if len(row_lines) > 1:  # a stray quote would swallow the rows up to the next one
+                list(csv.reader(row_lines, delimiter=separator, skipinitialspace=spaced, strict=True))
+            yield reader.line_num + 1 - len(row_lines), cells
+            row_lines.clear()
     except csv.Error as error:
-        raise InputError(f"{file}: not valid CSV ({error}). Look for a quote that is never closed.") from error
+        where = f"{file}, line {reader.line_num + 1 - len(row_lines)}"
+        raise InputError(f"{where}: not valid CSV ({error}). Look for a quote that is never closed.") from error
 
 
 def _workbook(file: Path, content: bytes) -> list[Callable[[], Rows]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.data import demo
 from wavesweep.data.clip import Clip, Listing, folded, in_order
+from wavesweep.data.files import audio_files
 from wavesweep.data.folders import list_folder
 from wavesweep.data.manifest import list_manifest
 from wavesweep.data.pattern import NamePattern
@@ -43,17 +44,24 @@ def labelling_advice(clips: list[Clip]) -> str:
 
 def _list_folder_and_sheets(folder: Path, settings: DataSettings, pattern: NamePattern | None) -> Listing:
     """A sheet that lies in the folder may name the speakers, and to overlook it would put them on two sides."""
-    listing = list_folder(folder, pattern)
     sheets = sorted(
         file
         for file in folder.iterdir()
         if file.suffix.lower() in SHEET_EXTENSIONS and not file.name.startswith((".", "~$"))
     )
+    try:
+        listing = list_folder(folder, pattern)
+    except InputError:
+        if len(sheets) != 1 or audio_files(folder):
+            raise
+        return list_manifest(sheets[0], settings, pattern)  # its posts, or recordings that lie elsewhere
     has_labels = len({folded(clip.label) for clip in listing.clips}) > 1
     read, notes = {}, []
     for sheet in sheets:
         try:
             listed = list_manifest(sheet, settings, pattern)
+            if listed.is_text:
+                raise InputError("It holds text and names no recording. To classify the text, give it as --data.")
             read[sheet] = _joined(listing, listed) if has_labels else listed
         except InputError as error:
             notes.append(f"{sheet.name} is not read. {error}")

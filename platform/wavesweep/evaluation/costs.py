@@ -32,7 +32,7 @@ def sizes(model: Model) -> Metrics:
 @torch.inference_mode()
 def latency_ms(model: Model, clock: Callable[[], float] = time.perf_counter) -> float:
     """The median time from one window to its scores, on one CPU thread."""
-    window = torch.randn(1, model.spec.samples, generator=torch.Generator().manual_seed(0))
+    window = model.trial_window()
     model.eval()
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

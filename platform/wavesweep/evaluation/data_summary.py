@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from wavesweep.core.spec import Pooling, Sound
+from wavesweep.core.spec import Input, Pooling, Sound
 
 
 class Skipped(BaseModel):
@@ -46,6 +46,8 @@ class DataSummary(BaseModel):
     synthetic: bool
     fingerprint: str
     classes: list[str]
+    input: Input
+    """For text the rate is 1, so that what is given in seconds is a number of bytes."""
     sample_rate: int
     seconds: float
     sound: Sound

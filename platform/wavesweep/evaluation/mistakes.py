@@ -9,6 +9,8 @@ from wavesweep.data.dataset import Dataset
 from wavesweep.data.stratify import stratified_order
 
 LISTED = 25
+CHARACTERS_SHOWN = 200
+MOST_TRAINING_WINDOWS = 10_000
 MOST_TRAINING_SAMPLES = 160_000_000  # 10,000 one-second windows at 16 kHz
 
 
@@ -18,12 +20,15 @@ class Mistake(BaseModel):
     label: str
     predicted: str
     confidence: float
+    text: str = ""
+    """The start of a post."""
 
 
 def affordable(dataset: Dataset, recordings: np.ndarray) -> np.ndarray:
     """All of them, or a stratified sample of a large set."""
     ordered = recordings[stratified_order(dataset.labels[recordings], 0)]
-    count = np.searchsorted(np.cumsum(dataset.window_counts[ordered]) * dataset.window, MOST_TRAINING_SAMPLES)
+    most = min(MOST_TRAINING_SAMPLES // dataset.window, MOST_TRAINING_WINDOWS)
+    count = np.searchsorted(np.cumsum(dataset.window_counts[ordered]), most)
     return np.sort(ordered[: count + 1])
 
 
@@ -43,6 +48,7 @@ def confident_mistakes(dataset: Dataset, predictions: Mapping[str, tuple[np.ndar
             label=dataset.clips[recording].label,
             predicted=dataset.classes[predicted],
             confidence=score,
+            text=dataset.clips[recording].text[:CHARACTERS_SHOWN],
         )
         for recording, (score, split, predicted) in sorted(worst.items(), key=lambda each: -each[1][0])[:LISTED]
     ]

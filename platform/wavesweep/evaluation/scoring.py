@@ -8,13 +8,16 @@ from torch import Tensor
 
 from wavesweep.core.model import Model
 from wavesweep.core.prepare import Prepare
+from wavesweep.core.text import posts_in
+from wavesweep.core.text_step import TextStep
 from wavesweep.data.dataset import Dataset
 
 SAMPLES_AT_ONCE = 1_000_000  # about what stays in a processor's cache
+MOST_WINDOWS_AT_ONCE = 256  # a few bytes of text can become a large signal
 
 
 def windows_at_once(samples: int) -> int:
-    return max(1, SAMPLES_AT_ONCE // samples)
+    return min(max(1, SAMPLES_AT_ONCE // samples), MOST_WINDOWS_AT_ONCE)
 
 
 class Feed:
@@ -25,7 +28,9 @@ class Feed:
         self.device = device
         self._measured: dict[bool, tuple[np.ndarray, Tensor, Tensor]] = {}
 
-    def prepared(self, prepare: Prepare, windows: np.ndarray) -> Tensor:
+    def prepared(self, prepare: Prepare | TextStep, windows: np.ndarray) -> Tensor:
+        if isinstance(prepare, TextStep):
+            return prepare.signal(self.posts(windows)).to(self.device)
         if prepare.centre not in self._measured:
             count = len(self.dataset.window_owners)
             with torch.inference_mode(False):
@@ -39,10 +44,15 @@ class Feed:
             known[windows] = True
         return prepare.place(waveform, offsets[rows], gains[rows])
 
-    def in_order(self, prepare: Prepare, windows: np.ndarray) -> Iterator[Tensor]:
+    def posts(self, windows: np.ndarray) -> list[str]:
+        return [post for batch in self._batches(windows) for post in posts_in(self.dataset.read_windows(batch))]
+
+    def _batches(self, windows: np.ndarray) -> list[np.ndarray]:
         size = windows_at_once(self.dataset.window)
-        for first in range(0, len(windows), size):
-            yield self.prepared(prepare, windows[first : first + size])
+        return [windows[first : first + size] for first in range(0, len(windows), size)]
+
+    def in_order(self, prepare: Prepare | TextStep, windows: np.ndarray) -> Iterator[Tensor]:
+        return (self.prepared(prepare, batch) for batch in self._batches(windows))
 
     def codes(self, model: Model, windows: np.ndarray) -> Iterator[Tensor]:
         for waveform in self.in_order(model.encoder.prepare, windows):

@@ -23,9 +23,11 @@ def middle_windows(feed: Feed, recordings: np.ndarray, count: int) -> tuple[np.n
 
 
 @torch.no_grad()
-def shift_response(model: Model, feed: Feed, recordings: np.ndarray) -> ShiftResponse:
+def shift_response(model: Model, feed: Feed, recordings: np.ndarray) -> ShiftResponse | None:
     """Clips are centred and then shifted, past the model's own centring, which would undo the shift."""
     spec, encoder = model.spec, model.encoder
+    if not isinstance(encoder.prepare, Prepare):
+        return None
     chosen, windows = middle_windows(feed, recordings, min(MOST_CLIPS, max(1, MOST_SAMPLES // spec.samples)))
     centred = feed.prepared(Prepare(centre=True, normalise=encoder.prepare.normalise), windows)
     reach = int(REACH_SHARE * spec.samples)

@@ -74,7 +74,8 @@ class Best(BaseModel):
     validation_detail: Assessment
     """Of the first seed alone."""
     test: Assessment | None
-    shift: ShiftResponse
+    shift: ShiftResponse | None
+    """None for text."""
     mistakes: list[Mistake]
 
 

@@ -5,6 +5,7 @@ from wavesweep.evaluation.summary import SYNTHETIC_NOTICE
 from wavesweep.report.wording import counted, some_of
 
 FILES_NAMED = 10
+NOUNS = {"sound": ("recording", "speaker", "files"), "text": ("post", "author", "rows")}
 
 
 def data_sentences(data: DataSummary) -> list[str]:
@@ -18,8 +19,9 @@ def description(data: DataSummary) -> list[str]:
         split = f"{data.train + data.validation:,} are cross-validated in {data.folds} folds and {data.test:,} test"
     if data.test_folds:
         split = f"each is tested once, in {data.test_folds} test folds. In the first, {split}"
-    speakers = f" by {counted(data.speakers, 'speaker')}" if data.speakers else ""
-    sentences = [f"{data.source}: {counted(total, 'recording')} of {len(data.classes)} classes{speakers}; {split}."]
+    item, maker, holders = NOUNS[data.input]
+    speakers = f" by {counted(data.speakers, maker)}" if data.speakers else ""
+    sentences = [f"{data.source}: {counted(total, item)} of {len(data.classes)} classes{speakers}; {split}."]
     sentences += [SYNTHETIC_NOTICE] * data.synthetic + data.notes + [_framing(data)]
     if data.copies:
         files = sum(len(each.files) for each in data.copies)
@@ -27,7 +29,7 @@ def description(data: DataSummary) -> list[str]:
             data.dropped_copies
         )
         sentences.append(
-            f"{files:,} files are copies of {counted(len(data.copies), 'recording')}. Copies stay on one side.{dropped}"
+            f"{files:,} {holders} are copies of {counted(len(data.copies), item)}. Copies stay on one side.{dropped}"
         )
     return sentences
 
@@ -38,12 +40,16 @@ def _framing(data: DataSummary) -> str:
         "continuous": f"a longer recording is judged by the {data.pooling} over all its windows",
     }
     chosen = f" Chosen from the data: {', '.join(f'data.{name}' for name in data.chosen)}." * bool(data.chosen)
+    if data.input == "text":
+        return f"The model reads {data.seconds:g} bytes at a time, and takes the {data.pooling} over a longer post.{chosen}"
     return (
         f"The model reads {data.seconds:g}-second windows at {data.sample_rate:,} Hz, and {longer[data.sound]}.{chosen}"
     )
 
 
 def measurements(data: DataSummary) -> list[str]:
+    if data.input == "text":
+        return ["Lengths: {0:,.0f} to {2:,.0f} bytes, with a median of {1:,.0f}.".format(*data.durations)]
     shortest, median, longest = (f"{seconds:.2f}" for seconds in data.durations)
     sentences = [
         f"Durations: {shortest} to {longest} seconds, with a median of {median}.",
@@ -60,7 +66,7 @@ def measurements(data: DataSummary) -> list[str]:
 
 def warnings(data: DataSummary) -> list[str]:
     sentences = []
-    if data.without_speaker:
+    if data.without_speaker and data.input == "sound":
         hint = f" The file names seem to carry one: try --set 'data.pattern={data.suggested_pattern}'."
         sentences.append(
             f"No speaker is named for {counted(data.without_speaker, 'recording')}, so one voice may be on both sides "

@@ -137,15 +137,18 @@ def per_class(assessment: Assessment, classes: list[str]) -> Table:
 def classes(data: DataSummary) -> Table:
     fields = ["train", "validation", "test", *["speakers"] * bool(data.speakers), "median_seconds"]
     rows = [[Entry(each.label), *(entry(getattr(each, field)) for field in fields)] for each in data.per_class]
-    return Table(["class", *map(spoken, fields)], rows)
+    length = "median bytes" if data.input == "text" else "median seconds"
+    return Table(["class", *map(spoken, fields[:-1]), length], rows)
 
 
 def mistakes(best: Best) -> Table:
+    is_text = any(each.text for each in best.mistakes)
     rows = [
         [*map(Entry, (each.file, each.split, each.label, each.predicted)), percent(each.confidence)]
+        + [Entry(each.text)] * is_text
         for each in best.mistakes
     ]
-    return Table(["file", "split", "label", "predicted", "confidence"], rows)
+    return Table(["file", "split", "label", "predicted", "confidence", *["text"] * is_text], rows)
 
 
 def trials_csv(summary: Summary) -> str:

@@ -7,10 +7,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from wavesweep.core.folder import Folder
+from wavesweep.core.workspace import BEST_FOLDER
 from wavesweep.encoders.curve_paths import curve_cells
 from wavesweep.evaluation.examples import load_examples
 from wavesweep.evaluation.summary import Best, ShiftResponse
 from wavesweep.report.canvas import BLUE, Plot, plot
+from wavesweep.report.filter_plots import filter_plots
 
 LARGEST_ORDER_DRAWN = 4
 
@@ -18,9 +20,11 @@ LARGEST_ORDER_DRAWN = 4
 def winner_plots(best: Best, classes: list[str], folder: Folder) -> list[Plot]:
     is_curve = best.params["encoder.kind"] == "curve"
     plots = [_curve(best)] if is_curve else []
+    if best.params["encoder.kind"] == "firwin":
+        plots += filter_plots(folder / BEST_FOLDER)
     if examples := load_examples(folder):
         plots.append(_codes(examples[0], [classes[label] for label in examples[1]], is_curve))
-    return [*plots, _shift(best.shift)]
+    return [*plots, _shift(best.shift)] if best.shift else plots
 
 
 def _curve(best: Best) -> Plot:
@@ -45,8 +49,8 @@ def _codes(codes: np.ndarray, labels: list[str], is_curve: bool) -> Plot:
     def draw(figure: Figure) -> None:
         for number, (code, label) in enumerate(zip(codes, labels, strict=True), 1):
             axes = figure.add_subplot(2, 2, number, title=label[:24])
-            if code.ndim == 1:
-                axes.plot(code, color=BLUE, linewidth=0.6)
+            if code.size == max(code.shape):
+                axes.plot(code.ravel(), color=BLUE, linewidth=0.6)
                 continue
             layers = code.reshape(-1, *code.shape[-2:])
             image = layers[0] if len(layers) == 1 else np.sqrt(np.square(layers).mean(0))

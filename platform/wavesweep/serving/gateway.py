@@ -14,6 +14,7 @@ from ray.serve.handle import DeploymentHandle
 from wavesweep.bundle.manifest import Manifest
 from wavesweep.bundle.prediction import Prediction
 from wavesweep.core.errors import InputError, suggest
+from wavesweep.core.spec import Input
 from wavesweep.serving.codes import StaleCodeError, pack_code, unpack_code
 from wavesweep.serving.guard import admit, read_body
 
@@ -24,6 +25,7 @@ UPLOAD = {
         "content": {
             "multipart/form-data": {"schema": {"type": "object", "properties": {"file": BINARY}}},
             "application/octet-stream": {"schema": BINARY},
+            "text/plain": {"schema": {"type": "string"}},
         },
     }
 }
@@ -37,6 +39,7 @@ class ModelInfo(BaseModel):
     name: str
     version: int
     classes: list[str]
+    input: Input
     sample_rate: int
     seconds: float
     encoder: dict[str, Any]
@@ -111,12 +114,12 @@ def build_api(models: dict[str, Served], token: str | None) -> FastAPI:
 
     @routes.post("/{name}/predict", openapi_extra=UPLOAD)
     async def predict(model: Annotated[Served, Depends(named)], request: Request) -> Answer:
-        """From an audio file to its label and scores."""
+        """From an audio file, or UTF-8 for a text model, to its label and scores."""
         return await answer(model, await _call(model.encoder, await read_body(request)))
 
     @routes.post("/{name}/encode", openapi_extra=UPLOAD, response_class=Response)
     async def encode(model: Annotated[Served, Depends(named)], request: Request) -> Response:
-        """From an audio file to its code, as safetensors bytes that carry the encoder's hash."""
+        """From the same body to its code, as safetensors bytes that carry the encoder's hash."""
         code = await _call(model.encoder, await read_body(request))
         return Response(pack_code(code, model.manifest), media_type="application/octet-stream")
 

@@ -1,7 +1,5 @@
 """The two deployments of a model. Only a code passes from one to the other."""
 
-import io
-
 import numpy as np
 
 from wavesweep.bundle.prediction import Prediction
@@ -21,7 +19,7 @@ class _Half:
 
         torch.set_num_threads(1)
         self.predictor = Predictor(bundle, trust_code=True)  # it was promoted in the operator's own workspace
-        self.predictor.predict(np.zeros(self.predictor.manifest.samples))  # the first call is slow
+        self.predictor.score_windows(self.predictor.model.trial_window().numpy())  # the first call is slow
 
     def ready(self) -> None:
         """A call returns once this half has started."""
@@ -29,11 +27,8 @@ class _Half:
 
 class EncoderHalf(_Half):
     def __call__(self, content: bytes) -> np.ndarray | InputError:
-        from wavesweep.audio.decode import decode
-
         try:
-            rate = self.predictor.manifest.sample_rate
-            return self.predictor.encode(decode(io.BytesIO(content), "The request's audio", rate, MAX_SECONDS))
+            return self.predictor.encode(self.predictor.decode(content, "The request's body", MAX_SECONDS))
         except InputError as error:
             return error
 

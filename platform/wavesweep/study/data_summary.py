@@ -12,6 +12,8 @@ from wavesweep.evaluation.shortcut import shortcut_score
 from wavesweep.report.data_wording import warnings
 from wavesweep.study.problem import Problem
 
+FRAMING = {"sound": ("sample_rate", "seconds", "sound"), "text": ("text_bytes",)}
+
 
 def _sides(problem: Problem) -> np.ndarray:
     """Each recording's split. With folds it is that of the first, and further columns of `splits.csv` tell the rest."""
@@ -24,7 +26,7 @@ def _sides(problem: Problem) -> np.ndarray:
 
 def summarise_data(problem: Problem) -> DataSummary:
     dataset, settings, sides = problem.dataset, problem.data_settings, _sides(problem)
-    table, clips = dataset.table, dataset.clips
+    table, clips, is_sound = dataset.table, dataset.clips, dataset.input == "sound"
     durations = table["length"] / dataset.sample_rate
     speakers = np.array([clip.group for clip in clips], object)
     nameless = int((speakers == "").sum())
@@ -44,11 +46,12 @@ def summarise_data(problem: Problem) -> DataSummary:
         synthetic=dataset.synthetic,
         fingerprint=dataset.fingerprint,
         classes=dataset.classes,
+        input=dataset.input,
         sample_rate=dataset.sample_rate,
         seconds=dataset.seconds,
         sound=dataset.sound,
         pooling=settings.pooling,
-        chosen=[name for name in ("sample_rate", "seconds", "sound") if getattr(settings, name) is None],
+        chosen=[name for name in FRAMING[dataset.input] if getattr(settings, name) is None],
         train=train,
         validation=validation,
         test=test,
@@ -61,11 +64,11 @@ def summarise_data(problem: Problem) -> DataSummary:
         formats=dict(Counter(table["codec"].astype(str).tolist()).most_common()),
         speakers=len(set(speakers) - {""}),
         without_speaker=nameless,
-        suggested_pattern=_suggested_pattern(problem) if nameless == len(clips) else None,
+        suggested_pattern=_suggested_pattern(problem) if nameless == len(clips) and is_sound else None,
         speakers_on_two_sides=_shared_speakers(problem, speakers),
         copies=[Copies(files=[c.name for c in each], labels=[c.label for c in each]) for each in dataset.copies],
         dropped_copies=dataset.dropped_copies,
-        shortcut=shortcut_score(dataset, problem.partitions[0].non_test),
+        shortcut=shortcut_score(dataset, problem.partitions[0].non_test) if is_sound else None,
         skipped=[Skipped(file=file, reason=reason) for file, reason in dataset.skipped.items()],
         notes=dataset.notes,
     )

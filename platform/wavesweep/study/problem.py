@@ -80,6 +80,7 @@ class Problem:
             samples=self.dataset.window,
             pooling=self.data_settings.pooling,
             sound=self.dataset.sound,
+            input=self.dataset.input,
         )
 
     def limited(self, folds: list[Fold], params: Params) -> list[Fold]:

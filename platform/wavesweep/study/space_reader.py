@@ -101,7 +101,8 @@ def _check_values(document: Document, config: type[Settings], key: Key, written:
             config.parse(values)
         except ValidationError as error:
             # A rule across settings may hold for other combinations; the search leaves out those that break it.
-            for problem in (each for each in error.errors() if each["loc"] or not searched):
+            deepest_first = sorted(error.errors(), key=lambda each: -len(each["loc"]))  # a union's nearest branch
+            for problem in (each for each in deepest_first if each["loc"] or not searched):
                 place = written.get(str(problem["loc"][0]), (key,))[0] if problem["loc"] else key
                 raise explain(problem, config, document, place) from error
 

@@ -47,7 +47,7 @@ def log_bundle(client: MlflowClient, experiment_id: str, run_id: str, bundle: Fo
             mlflow_model=Model(run_id=run_id, model_id=logged.model_id, artifact_path=logged.artifact_location),
             signature=ModelSignature(outputs=Schema([TensorSpec(np.dtype(np.float32), (-1, len(manifest.classes)))])),
             pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS],
-            metadata=manifest.model_dump(include={"classes", "sample_rate", "samples"}),
+            metadata=manifest.model_dump(include={"classes", "input", "sample_rate", "samples"}),
         )
         client.log_model_artifacts(logged.model_id, folder)
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, 0)])

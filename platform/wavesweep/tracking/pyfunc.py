@@ -13,10 +13,18 @@ class BundleModel:
         self.predictor = predictor
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> np.ndarray:
-        """(batch, samples) at the model's rate → (batch, classes). Rows of another length are cut into windows."""
+        """(batch, samples) at the model's rate → (batch, classes). Rows of another length are cut into windows.
+
+        A text model takes strings.
+        """
+        if self.predictor.manifest.input == "text":
+            return self._each(np.asarray(model_input, object).ravel())
         rows = np.atleast_2d(np.asarray(model_input, np.float32))
         if rows.shape[1:] == (self.predictor.manifest.samples,):
             return self.predictor.score_windows(rows)
+        return self._each(rows)
+
+    def _each(self, rows: np.ndarray) -> np.ndarray:
         return np.array([list(self.predictor.predict(row).scores.values()) for row in rows], np.float32)
 
 

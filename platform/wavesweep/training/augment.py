@@ -90,9 +90,12 @@ def mixup(features: Tensor, targets: Tensor, alpha: float) -> tuple[Tensor, Tens
 class Augmentation:
     def __init__(self, settings: TrainingSettings, dataset: Dataset) -> None:
         self.settings = settings
-        self.noise = Noise(dataset) if settings.noise else None
+        self.is_sound = dataset.input == "sound"
+        self.noise = Noise(dataset) if settings.noise and self.is_sound else None
 
     def of_waveform(self, waveform: Tensor) -> Tensor:
+        if not self.is_sound:
+            return waveform
         settings = self.settings
         waveform = shift(change_speed(waveform, settings.speed), settings.shift)
         if self.noise:
@@ -100,7 +103,13 @@ class Augmentation:
         return change_gain(waveform, settings.gain_db)
 
     def of_features(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        return mixup(self._masked(features) if features.dim() > 2 else features, targets, self.settings.mixup)
+
+    def of_code(self, code: Tensor, features: Tensor) -> Tensor:
+        """Where the features are still a waveform, bands first appear in the code."""
+        return code if features.dim() > 2 else self._masked(code)
+
+    def _masked(self, rows: Tensor) -> Tensor:
         settings = self.settings
-        features = mask(features, -1, settings.time_masks, settings.mask_share)
-        features = mask(features, -2, settings.frequency_masks, settings.mask_share)
-        return mixup(features, targets, settings.mixup)
+        rows = mask(rows, -1, settings.time_masks, settings.mask_share)
+        return mask(rows, -2, settings.frequency_masks, settings.mask_share)

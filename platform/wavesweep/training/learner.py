@@ -12,6 +12,7 @@ from wavesweep.core.model import Model
 from wavesweep.core.seeds import derive_seed
 from wavesweep.core.spec import ModelSpec
 from wavesweep.core.tensors import under_prefix, with_prefix
+from wavesweep.core.text_step import TextStep
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training.augment import Augmentation
 from wavesweep.training.hardware import choose_precision
@@ -27,7 +28,8 @@ class Learner:
     ) -> None:
         self.settings, self.feed, self.seed = settings, feed, seed
         self.windows = feed.dataset.windows_of(recordings)
-        self.labels = torch.from_numpy(feed.dataset.labels[feed.dataset.window_owners[self.windows]])
+        owners = feed.dataset.window_owners[self.windows]
+        self.labels = torch.from_numpy(feed.dataset.labels[owners])
         self.targets = self._targets_by_class(len(spec.classes), balance).to(feed.device)
 
         torch.manual_seed(derive_seed(seed, "weights"))
@@ -36,7 +38,9 @@ class Learner:
             if parameter.dim() == 4:
                 parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
         with torch.no_grad():
-            self.model.encoder.fit_statistics(feed.in_order(self.model.encoder.prepare, self.windows))
+            if isinstance(prepare := self.model.encoder.prepare, TextStep):
+                prepare.fit(feed.posts(self.windows), self.labels.numpy(), feed.dataset.groups[owners])
+            self.model.encoder.fit_statistics(feed.in_order(prepare, self.windows))
         self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
         self.optimiser = make_optimiser(self.model, settings)
         self.augmentation = Augmentation(settings, feed.dataset)
@@ -63,7 +67,8 @@ class Learner:
             features = encoder.features(self.augmentation.of_waveform(waveform))
             features, targets = self.augmentation.of_features(features, self.targets[self.labels[batch].to(device)])
             with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bfloat16"):
-                loss, logits = self.model.classifier.loss(encoder.learned(features), targets)
+                code = self.augmentation.of_code(encoder.learned(features), features)
+                loss, logits = self.model.classifier.loss(code, targets)
             if loss.requires_grad:  # a model fitted in closed form alone has nothing to step
                 loss.backward()
                 self.optimiser.step()
@@ -78,6 +83,7 @@ class Learner:
     def finish(self) -> None:
         """The classifier's closed-form step, if it has one."""
         self.model.eval()
+        self.model.encoder.prepare.train()  # training posts stay out of fold
         labels = self.labels.to(self.feed.device)
 
         def examples() -> Iterator[tuple[Tensor, Tensor]]:
@@ -87,6 +93,7 @@ class Learner:
                 done += len(codes)
 
         self.model.classifier.finish(examples())
+        self.model.eval()
 
     def state(self) -> dict[str, Tensor]:
         state = with_prefix("model/", self.model.state_dict())
@@ -96,9 +103,11 @@ class Learner:
 
     def restore(self, state: dict[str, Tensor]) -> None:
         self.model.load_state_dict(under_prefix("model/", state))
-        for number, parameter in enumerate(self.optimiser.param_groups[0]["params"]):
+        group = self.optimiser.param_groups[0]
+        counted_on = self.feed.device if group.get("fused") else "cpu"
+        for number, parameter in enumerate(group["params"]):
             # The fused step pairs elements by their place in memory, so moments need their parameter's layout.
             self.optimiser.state[parameter] = {
-                name: moment.to(parameter.device) if name == "step" else torch.empty_like(parameter).copy_(moment)
+                name: moment.to(counted_on) if name == "step" else torch.empty_like(parameter).copy_(moment)
                 for name, moment in under_prefix(f"optimiser/{number}/", state).items()
             }

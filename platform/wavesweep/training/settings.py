@@ -14,8 +14,8 @@ class TrainingSettings(Settings):
     """End training after this many epochs without a lower validation loss."""
     batch_size: int = Field(32, ge=2)
     """Windows a step."""
-    optimizer: Literal["adamw", "sgd"] = "adamw"
-    """The curve paper uses plain `sgd` at a constant rate of 0.5."""
+    optimizer: Literal["adamw", "radam", "sgd"] = "adamw"
+    """The curve paper uses plain `sgd` at a constant rate of 0.5, and the Firwin paper `radam` with `one_cycle`."""
     learning_rate: float = Field(0.005, gt=0)
     """The schedule's peak."""
     schedule: Literal["one_cycle", "cosine", "constant"] = "one_cycle"
@@ -23,7 +23,7 @@ class TrainingSettings(Settings):
     warmup: float = Field(0.2, ge=0, lt=1)
     """The share of training in which `one_cycle` rises."""
     weight_decay: float | None = Field(None, ge=0)
-    """By default 0.05 for AdamW, where it is decoupled, and none for SGD."""
+    """By default 0.05 for AdamW, and otherwise none. It is decoupled, except in SGD."""
     momentum: float = Field(0.0, ge=0, lt=1)
     """SGD's."""
     label_smoothing: float = Field(0.1, ge=0, lt=1)
