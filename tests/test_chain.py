@@ -24,6 +24,7 @@ from helpers import (
     tiny_study,
     tone,
     wait_for,
+    write_posts,
     write_wav,
 )
 from wavesweep.audio.decode import read_audio
@@ -38,6 +39,9 @@ def promoted(finished, tones, tmp_path_factory):
     assert command("promote", "curves", "--out", runs).stdout == "Version 1 of curves is the champion.\n"
     run_inline(tiny_study(tones), runs)
     wavesweep.promote("tiny", runs)
+    text = {"name": "words", "encoder": {"kind": "firwin", "chunks": 2}, "search": {"trials": 1}}
+    run_inline(tiny_study(write_posts(runs.parent / "posts.csv"), **text), runs)
+    wavesweep.promote("words", runs)
     return runs
 
 
@@ -146,10 +150,23 @@ def test_served_scores_are_the_bundles_and_encode_then_classify_is_predict(
     assert raw == uploaded == http.post(f"/v1/models/{name}/classify", content=code).json()
 
 
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_a_text_model_is_served_utf_8(http, promoted, repeats):
+    post = "so désolé now " * repeats
+    expected = wavesweep.load_model(promoted / "words/best").predict(post)
+
+    answer = http.post("/v1/models/words/predict", content=post.encode()).json()
+    code = http.post("/v1/models/words/encode", files={"file": post.encode()}).content
+
+    assert answer == {"label": expected.label, "scores": pytest.approx(expected.scores, abs=1e-6), "version": 1}
+    assert answer == http.post("/v1/models/words/classify", content=code).json()
+
+
 def test_each_model_is_two_deployments(http):
     names = [name.rpartition(":")[2].partition(".")[0].strip() for name in http.replicas]
-    assert names == ["Gateway", "curves-classifier", "curves-encoder", "tiny-classifier", "tiny-encoder"]
-    assert [model["name"] for model in http.get("/v1/models").json()["models"]] == ["curves", "tiny"]
+    models = ["curves", "tiny", "words"]
+    assert names == ["Gateway", *(f"{model}-{half}" for model in models for half in ("classifier", "encoder"))]
+    assert [model["name"] for model in http.get("/v1/models").json()["models"]] == models
     assert "/v1/models/{name}/classify" in http.get("/openapi.json").json()["paths"]
 
 
@@ -170,6 +187,8 @@ def test_bad_requests_get_a_4xx_with_the_cause(http, tones, tmp_path):
         ("tiny/predict", {"content": b"x", "headers": {"content-type": "multipart/form-data"}}, 400, "multipart"),
         ("tiny/predict", {"content": clip, "headers": {"origin": "http://example.com"}}, 403, "own machine"),
         ("tiny/predict", {"content": clip, "headers": {"host": "example.com"}}, 403, "own machine"),
+        ("words/predict", {"content": clip}, 422, "not UTF-8"),
+        ("words/predict", {"content": b"a " * 10**6}, 422, "100,000 characters"),
         ("tinny/predict", {"content": clip}, 404, "Did you mean 'tiny'"),
         ("tiny/classify", {"content": clip}, 422, "not a code"),
         ("tiny/classify", code(np.zeros((1, 21))), 422, "shape"),

@@ -14,16 +14,19 @@ from wavesweep.core.registry import CLASSIFIERS, ENCODERS
 from wavesweep.core.spec import ModelSpec
 from wavesweep.evaluation.costs import sizes
 
-BUILT_IN_ENCODERS = [kind for kind, each in ENCODERS.items() if each.__module__.startswith("wavesweep.")]
+BUILT_IN_ENCODERS = [
+    kind for kind, each in ENCODERS.items() if each.__module__.startswith("wavesweep.") and "sound" in each.inputs
+]
 BUILT_IN_CLASSIFIERS = [kind for kind, each in CLASSIFIERS.items() if each.__module__.startswith("wavesweep.")]
 PAIRS = [(encoder, classifier) for encoder in BUILT_IN_ENCODERS for classifier in BUILT_IN_CLASSIFIERS]
 
 
 def build(encoder, classifier, rate=4000, samples=2000, **settings):
     torch.manual_seed(0)
+    narrow = {"width": 0.25} if "width" in CLASSIFIERS[classifier].Config.model_fields else {}
     spec = ModelSpec(
         encoder={"kind": encoder, **settings},
-        classifier={"kind": classifier, "width": 0.25},
+        classifier={"kind": classifier, **narrow},
         classes=["a", "b", "c"],
         sample_rate=rate,
         samples=samples,
@@ -37,7 +40,7 @@ def warmed(model):
     with torch.no_grad():
         model.encoder.fit_statistics(iter([model.encoder.prepare(waveforms)]))
         for layer in model.modules():
-            if isinstance(layer, torch.nn.BatchNorm2d):
+            if isinstance(layer, torch.nn.BatchNorm1d | torch.nn.BatchNorm2d):
                 layer.momentum = 1.0
         model(waveforms)
     return model.eval(), waveforms
@@ -146,7 +149,7 @@ def test_no_mel_band_is_empty_at_any_rate(encoder, rate):
 
 @pytest.mark.parametrize("encoder", BUILT_IN_ENCODERS)
 def test_a_loud_neighbour_does_not_change_a_code(encoder):
-    model = build(encoder, "res8", normalise=False)
+    model = build(encoder, "res8", normalise=False).eval()
     quiet = 1e-3 * torch.sin(torch.arange(2000.0))[None]
     together = model.encoder(torch.cat([quiet, 1000 * torch.randn(1, 2000)]))
     assert together[:1].allclose(model.encoder(quiet), atol=1e-2)

@@ -152,3 +152,25 @@ def test_librispeech_script_makes_a_csv_of_the_frequent_words(tmp_path):
         ("dog", "0.7", "0.9", "61"),
     ]
     assert len(load(str(tmp_path / "words.csv"))) == 12
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("crema_d", {"1001_DFA_ANG_XX.wav": ["angry", "1001"], "1002_IEO_FEA_HI.wav": None}),
+        (
+            "pascal",
+            {
+                "Atraining_murmur/201101051104.wav": ["murmur", "a20110105"],
+                "set_b/extrastole__127_1306764300147_C2.wav": None,
+                "set_b/normal_noisynormal_103_1305031931979_D1.wav": ["normal", "b103"],
+            },
+        ),
+    ],
+)
+def test_sheets_for_the_firwin_papers_sets_name_labels_and_people(name, files, tmp_path):
+    for file in files:
+        write_wav(tmp_path / file, np.zeros(8))
+    subprocess.run([sys.executable, ROOT / "scripts/firwin_sheets.py", name, tmp_path], check=True)
+    rows = [list(row.values()) for row in read_csv(tmp_path / "clips.csv")]
+    assert rows == [[file, *expected] for file, expected in files.items() if expected]

@@ -3,7 +3,7 @@
 import pytest
 
 import wavesweep
-from helpers import run_inline, write_tones
+from helpers import run_inline, write_posts, write_tones
 from wavesweep.study.locate import open_document, ready_made
 
 STUDIES = list(ready_made())
@@ -14,18 +14,25 @@ def few_tones(tmp_path_factory):
     return write_tones(tmp_path_factory.mktemp("few_tones"), {"low": 300, "high": 1500}, speakers=14, takes=1)
 
 
+@pytest.fixture
+def data(name, few_tones, tmp_path):
+    return write_posts(tmp_path / "posts.csv") if name.endswith("text") else few_tones
+
+
 @pytest.mark.parametrize("name", STUDIES)
-def test_every_cell_can_be_built(name, few_tones):
-    outline = wavesweep.check_study(name, few_tones, {"data.sample_rate": 16_000, "data.seconds": 1.0})
+def test_every_cell_can_be_built(name, data):
+    outline = wavesweep.check_study(name, data, {"data.sample_rate": 16_000, "data.seconds": 1.0})
     assert outline.left_out == []
     assert outline.trials >= outline.cells
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", STUDIES)
-def test_a_shortened_run_trains_every_cell(name, few_tones, tmp_path):
+def test_a_shortened_run_trains_every_cell(name, data, tmp_path):
     shorter = {"data.sample_rate": 4000, "data.seconds": 0.25, "search.trials": 1, "confirm.seeds": 1}
-    study = open_document(name, few_tones, shorter | {"training.epochs": 1}).values
+    if "firwin" in name:  # its chunks and decimation need the full window
+        del shorter["data.sample_rate"], shorter["data.seconds"]
+    study = open_document(name, data, shorter | {"training.epochs": 1}).values
     for section in [study, *study.get("candidates", {}).get("grid", {}).values()]:
         section["training"] = section.get("training", {}) | {"epochs": 1}
         if section.get("encoder", {}).get("order") == 7:
@@ -33,6 +40,8 @@ def test_a_shortened_run_trains_every_cell(name, few_tones, tmp_path):
 
     summary = run_inline(study, tmp_path)
 
-    assert [trial.status for trial in summary.trials] == ["complete"] * len(summary.grid)
+    assert [trial.status for trial in summary.trials] == ["complete"] * len(summary.grid) * (
+        summary.data.test_folds or 1
+    )
     assert summary.best.test.clips > 0
     assert all(cell.test for cell in summary.cells)

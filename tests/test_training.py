@@ -44,6 +44,7 @@ def train(fit):
         {"optimizer": "sgd", "momentum": 0.9, "learning_rate": 0.05, "schedule": "cosine"},
         {"optimizer": "sgd", "learning_rate": 0.1, "schedule": "constant"},
         {"precision": "bfloat16"},
+        {"optimizer": "radam", "learning_rate": 0.03},
     ],
 )
 def test_training_learns_and_a_checkpoint_continues_it_exactly(tones, training):

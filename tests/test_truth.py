@@ -151,6 +151,16 @@ def test_cells_make_a_papers_table(finished):
         assert summary.trials[cell.trials[0]].params["encoder.curve"] == row["encoder.curve"]
 
 
+def test_with_no_seeds_cells_score_the_searchs_own_models(hard_tones, tmp_path):
+    sections = {"classifier": {"hidden": {"grid": [2, 16]}}, "confirm": {"finalists": 1, "seeds": 0, "cells": True}}
+    summary = run_inline(tiny_study(hard_tones, **sections), tmp_path)
+
+    (cell,) = (each for each in summary.cells if each.trials == [summary.best.trial])
+    assert (cell.test.values, cell.test_interval) == ([summary.best.test.accuracy], summary.best.test.interval)
+    assert all(each.test for each in summary.cells)
+    assert not list((tmp_path / "tiny").glob("reruns/*"))
+
+
 def test_recorded_predictions_evaluate_and_the_bundle_agree(finished):
     best, bundle = wavesweep.load_summary("curves", finished / "runs").best, finished / "runs/curves/best"
     rows = [row for row in read_csv(finished / "runs/curves/predictions.csv") if row["split"] == "test"]

@@ -3,7 +3,7 @@
 from wavesweep.classifiers import (
     bc_resnet,
     efficientnet,
-    linear,
+    logistic,
     lstm,
     matchboxnet,
     mixnet,
@@ -18,7 +18,7 @@ from wavesweep.classifiers import (
 __all__ = [
     "bc_resnet",
     "efficientnet",
-    "linear",
+    "logistic",
     "lstm",
     "matchboxnet",
     "mixnet",

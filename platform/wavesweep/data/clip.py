@@ -54,7 +54,10 @@ class Listing:
 
 def in_order(clips: list[Clip]) -> list[Clip]:
     return sorted(
-        clips, key=lambda clip: (clip.text, folded(clip.label)) if clip.text else (tidy(clip.path), clip.span or ())
+        clips,
+        key=lambda clip: (
+            (clip.text, folded(clip.label), clip.group) if clip.text else (tidy(clip.path), clip.span or ())
+        ),
     )
 
 

@@ -19,7 +19,7 @@ PEOPLE = ("speaker", "patient", "subject", "participant", "actor", "author", "gr
 SYNONYMS = {
     "path": ("path", "filepath", "file", "filename", "audiopath", "audiofile", "audio", "wav", "fname"),
     "text": ("text", "tweet", "post", "sentence", "content", "message", "review"),
-    "label": ("label", "class", "category", "labels", "classname", "target"),
+    "label": ("label", "class", "category", "labels", "classname", "target", "sentiment", "emotion"),
     "split": ("split", "subset", "partition"),
     "fold": ("fold",),
     "start": ("start",),
@@ -40,15 +40,16 @@ class Table:
         best = max(openings, default=None, key=lambda each: (len(self._find(each[2])), -_spaced(each[2])))
         if best is None or not self._find(best[2]):
             raise InputError(
-                f"{file}: no header with a 'path' or 'text' column. Start the file with a row such as path,label, or name its "
-                "columns in data.columns."
+                f"{file}: no header with a 'path' or 'text' column. Start the file with a row such as path,label, or "
+                "name its columns in data.columns."
             )
         self._rows, self._header_line, cells = best
         self.header = _trimmed(cells)
         self.columns = self._find(self.header)
+        names_files = "path" in self.columns or (by_patient and "group" in self.columns)
         if "text" in self.columns and "text" in self._named:
             self.columns.pop("path", None)
-        elif "text" in self.columns and ("path" in self.columns or by_patient or self._names_audio()):
+        elif "text" in self.columns and (names_files or self._names_audio()):
             del self.columns["text"]  # a transcript or a remark
         self._check_header()
 

@@ -92,7 +92,7 @@ class FirwinEncoder(Encoder):
             channels = config.residual * channels + inputs
         if config.chunks and config.chunks > steps:
             raise IncompatibleError(
-                f"{config.chunks} chunks do not fit the {steps} steps that the blocks leave. Lower chunks or decimation."
+                f"{config.chunks} chunks do not fit the {steps} steps that are left. Lower chunks or decimation."
             )
         self.code_shape = (1, channels, config.chunks or steps)
 

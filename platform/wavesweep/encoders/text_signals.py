@@ -63,7 +63,9 @@ def _weights(counts: np.ndarray, posts: int) -> Tensor:
     in_class = torch.from_numpy(counts)
     in_all, shares = in_class.sum(1, keepdim=True), (in_class.sum(0) + 1) / (in_class.sum() + in_class.shape[1])
     frequency = ((in_class / shares + PRIOR_POSTS) / (in_all + PRIOR_POSTS)).log()
-    return frequency * inverse_document_frequency(in_all, posts)
+    weights = frequency * inverse_document_frequency(in_all, posts)
+    power = (in_all * weights.square()).mean(1).sum() / in_all.sum().clamp_min(1)
+    return weights / power.sqrt().clamp_min(1e-6)  # so that a small corpus gives as strong a signal as a large one
 
 
 class ReleasedEncoding(TextStep):

@@ -1,4 +1,4 @@
-"""Ordinary TF-IDF, a number for each word of the vocabulary. With `linear` it is the usual baseline for text."""
+"""Ordinary TF-IDF, a number for each word of the vocabulary. With `logistic` it is the usual baseline for text."""
 
 from collections.abc import Sequence
 

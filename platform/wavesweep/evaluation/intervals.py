@@ -54,8 +54,8 @@ def score_interval(correct: np.ndarray, labels: np.ndarray, groups: np.ndarray, 
             worth = min(worth, value * (1 - value) / variance)
         worth *= (special.stdtrit(len(labels) - 1, TAIL) / special.stdtrit(count - 1, TAIL)) ** 2
     right, wrong = worth * value, worth * (1 - value)
-    low = special.betaincinv(right, wrong + 1, TAIL) if correct.any() else 0.0
-    high = special.betaincinv(right + 1, wrong, 1 - TAIL) if not correct.all() else 1.0
+    low = special.betaincinv(right, wrong + 1, TAIL) if correct.max() > 0 else 0.0
+    high = special.betaincinv(right + 1, wrong, 1 - TAIL) if correct.min() < 1 else 1.0
     return float(low), float(high)
 
 

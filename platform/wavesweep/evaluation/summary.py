@@ -54,6 +54,8 @@ class CellResult(BaseModel):
     """The cell's best trial, for each test fold."""
     validation: Spread | None
     test: Spread | None
+    test_interval: tuple[float, float] | None
+    """Of the mean: how far it could move on other speakers."""
 
 
 class ShiftResponse(BaseModel):

@@ -41,7 +41,7 @@ def _framing(data: DataSummary) -> str:
     }
     chosen = f" Chosen from the data: {', '.join(f'data.{name}' for name in data.chosen)}." * bool(data.chosen)
     if data.input == "text":
-        return f"The model reads {data.seconds:g} bytes at a time, and takes the {data.pooling} over a longer post.{chosen}"
+        return f"The model reads {data.seconds:g} bytes at once; a longer post gets the {data.pooling} score.{chosen}"
     return (
         f"The model reads {data.seconds:g}-second windows at {data.sample_rate:,} Hz, and {longer[data.sound]}.{chosen}"
     )

@@ -116,12 +116,13 @@ def cells(summary: Summary) -> Table:
             *(entry(each.cell.get(path)) for path in names),
             spread(each.validation),
             spread(each.test),
+            Entry("{:.1%} to {:.1%}".format(*each.test_interval) if each.test_interval else ""),
             entry(len(each.validation.values) if each.validation else 0),
             Entry(", ".join(map(str, each.trials))),
         ]
         for each in summary.cells
     ]
-    return Table([*names.values(), "validation", "test", "seeds", "best trial"], rows)
+    return Table([*names.values(), "validation", "test", "95% interval", "seeds", "best trial"], rows)
 
 
 def per_class(assessment: Assessment, classes: list[str]) -> Table:
@@ -175,10 +176,11 @@ def cells_csv(summary: Summary) -> str:
             *map(each.cell.get, paths),
             summary.score,
             *(getattr(side, part, None) for side in (each.validation, each.test) for part in ("mean", "deviation")),
+            *(each.test_interval or (None, None)),
             len(each.validation.values) if each.validation else 0,
             " ".join(map(str, each.trials)),
         ]
         for each in summary.cells
     )
-    results = ["validation_mean", "validation_deviation", "test_mean", "test_deviation", "seeds", "trials"]
-    return to_csv([*paths, "score", *results], rows)
+    results = ["validation_mean", "validation_deviation", "test_mean", "test_deviation", "test_low", "test_high"]
+    return to_csv([*paths, "score", *results, "seeds", "trials"], rows)

@@ -14,7 +14,7 @@ from wavesweep.core.spreadsheet import to_csv
 from wavesweep.evaluation.assessment import assess
 from wavesweep.evaluation.costs import latency_ms, sizes
 from wavesweep.evaluation.examples import save_examples
-from wavesweep.evaluation.intervals import paired_difference
+from wavesweep.evaluation.intervals import paired_difference, score_interval
 from wavesweep.evaluation.metrics import measure
 from wavesweep.evaluation.mistakes import Mistake, affordable, confident_mistakes
 from wavesweep.evaluation.scoring import Feed
@@ -63,7 +63,7 @@ class Conclusion:
         )
 
     def finalists(self) -> list[Finalist]:
-        if not self.selection.confirm.finalists:
+        if not (self.selection.confirm.finalists and self.selection.seeds):
             return []
         return [self._finalist(entry, entries[0]) for entries in self.standings for entry in entries]
 
@@ -73,9 +73,8 @@ class Conclusion:
         for number, cell in enumerate(grid if self.selection.confirm.cells else []):
             entries = by_cell.get(number, [])
             # One run from each test fold makes one seed's result.
-            seeds = (
-                list(zip(*(entry.runs for entry in entries), strict=True)) if all(e.confirmed for e in entries) else []
-            )
+            is_whole = not self.selection.seeds or all(entry.confirmed for entry in entries)
+            seeds = list(zip(*(entry.runs for entry in entries), strict=True)) if is_whole else []
             validation = [statistics.fmean(run.trial.metrics[self.score] for run in runs) for runs in seeds]
             tested = [self._pooled_test_scores(runs) for runs in seeds if self.selection.confirm.test]
             test = [measure(scores, self.dataset.labels[self._test]).get(self.score) for scores in tested]
@@ -85,6 +84,7 @@ class Conclusion:
                     trials=[entry.trial.id for entry in entries],
                     validation=Spread.of(validation),
                     test=Spread.of([value for value in test if value is not None]),
+                    test_interval=self._test_interval(tested) if tested else None,
                 )
             )
         return results
@@ -119,6 +119,11 @@ class Conclusion:
         if self.selection.confirm.test:
             predictions["test"] = self._test, self._pooled_test_scores([each[0].runs[0] for each in self.standings])
         return predictions
+
+    def _test_interval(self, scores_by_seed: list[np.ndarray]) -> tuple[float, float]:
+        labels = self.dataset.labels[self._test]
+        correct = np.mean([scores.argmax(1) == labels for scores in scores_by_seed], 0)
+        return score_interval(correct, labels, self.dataset.groups[self._test], self.score)
 
     def _pooled_test_scores(self, runs: Sequence[Job]) -> np.ndarray:
         for run, partition in zip(runs, self.problem.partitions, strict=True):

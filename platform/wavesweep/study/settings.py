@@ -36,8 +36,8 @@ class SearchSettings(Settings):
 class ConfirmSettings(Settings):
     finalists: int = Field(3, ge=0, le=100)
     """How many of the best configurations are retrained; 0 retrains nothing."""
-    seeds: int = Field(3, ge=1, le=100)
-    """How many new seeds each is retrained with."""
+    seeds: int = Field(3, ge=0, le=100)
+    """How many new seeds each is retrained with. With 0, `cells` scores the search's own models."""
     test: bool = True
     """False leaves the test data unread."""
     cells: bool = False

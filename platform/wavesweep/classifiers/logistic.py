@@ -9,8 +9,8 @@ from wavesweep.core.registry import register_classifier
 from wavesweep.core.settings import Settings
 
 
-@register_classifier("linear")
-class Linear(Classifier):
+@register_classifier("logistic")
+class Logistic(Classifier):
     """(batch, ...) → (batch, classes)."""
 
     def __init__(self, config: Settings, code_shape: tuple[int, ...], classes: int) -> None:
