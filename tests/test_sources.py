@@ -265,3 +265,8 @@ def test_a_fuzzed_file_is_read_or_refused_by_name(name, rounds, folder):
             assert str(error).startswith(str(file))
             assert len(str(error)) < 6000
     assert 0 < refused < rounds
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name():
+    with pytest.raises(InputError, match="~no such user: no such folder"):
+        listed("~no such user")

@@ -12,6 +12,7 @@ from wavesweep.core.classifier import Classifier
 from wavesweep.core.encoder import Encoder, EncoderConfig, Signal
 from wavesweep.core.errors import IncompatibleError, InputError, RunError, WavesweepError
 from wavesweep.core.folder import Folder
+from wavesweep.core.paths import typed_path
 from wavesweep.core.registry import register_classifier, register_encoder
 from wavesweep.core.settings import Settings
 from wavesweep.core.workspace import DEFAULT_WORKSPACE, open_workspace
@@ -125,7 +126,7 @@ def promote(name: str, out: Location = DEFAULT_WORKSPACE) -> int:
 
 def load_model(model: Location, out: Location = DEFAULT_WORKSPACE, trust_code: bool = False) -> Predictor:
     """From a bundle's folder or a promoted model's name. `trust_code` lets a stranger's bundle run its Python."""
-    path = Path(model).expanduser()
+    path = typed_path(model)
     if (path / MANIFEST_FILE).exists() or len(path.parts) != 1:
         return Predictor(Folder.local(path), trust_code)
     workspace = open_workspace(out)

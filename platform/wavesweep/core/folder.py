@@ -7,6 +7,8 @@ from pathlib import Path
 
 from pyarrow import fs
 
+from wavesweep.core.paths import typed_path
+
 
 @dataclass(frozen=True)
 class Folder:
@@ -15,7 +17,7 @@ class Folder:
 
     @classmethod
     def local(cls, path: str | Path) -> "Folder":
-        return cls(fs.LocalFileSystem(), str(Path(path).expanduser().resolve()))
+        return cls(fs.LocalFileSystem(), str(typed_path(path).resolve()))
 
     def __truediv__(self, name: str) -> "Folder":
         return Folder(self.filesystem, self.locate(name))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
+from wavesweep.core.paths import typed_path
 from wavesweep.core.text import tidy_post
 from wavesweep.data.clip import SPLIT_NAMES, SPLITS, TEST, Clip, Listing, folded, in_order, tidy
 from wavesweep.data.columns import Table
@@ -19,7 +20,7 @@ Entries = Iterator[tuple[int, Clip]]
 
 
 def list_manifest(manifest: Path, settings: DataSettings, pattern: NamePattern | None) -> Listing:
-    root = Path(settings.root).expanduser() if settings.root else manifest.parent
+    root = typed_path(settings.root) if settings.root else manifest.parent
     if not root.is_dir():
         raise InputError(f"{root}: no such folder. Point data.root at the folder that holds the recordings.")
     table = Table(manifest, settings.columns, by_patient=bool(pattern and pattern.has_group))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
+from wavesweep.core.paths import typed_path
 from wavesweep.data import demo
 from wavesweep.data.clip import Clip, Listing, folded, in_order
 from wavesweep.data.files import audio_files
@@ -24,8 +25,8 @@ def list_source(settings: DataSettings) -> Listing:
     if source == demo.NAME:
         return list_folder(demo.demo_folder(), NamePattern(demo.PATTERN))
     if source in PUBLIC_SETS:
-        return PUBLIC_SETS[source](Path(settings.local_copy).expanduser() if settings.local_copy else None)
-    path = Path(source).expanduser()
+        return PUBLIC_SETS[source](typed_path(settings.local_copy) if settings.local_copy else None)
+    path = typed_path(source)
     if not path.exists():
         hint = suggest(path.name, BUILT_IN)
         raise InputError(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
+from wavesweep.core.paths import typed_path
 from wavesweep.core.plugins import Plugin
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.sources import BUILT_IN
@@ -46,7 +47,7 @@ def define(document: Document) -> Definition:
     data = values.get("data")
     train_size = _read_train_size(document, data) if isinstance(data, dict) else None
     file = validated(StudyFile, values, document, ())
-    paths = {key: str(document.folder / Path(path).expanduser()) for key, path in _data_paths(file.data).items()}
+    paths = {key: str(document.folder / typed_path(path)) for key, path in _data_paths(file.data).items()}
     file = file.model_copy(update={"data": file.data.model_copy(update=paths)})
     plugins = [_run_plugin(document, index, path) for index, path in enumerate(file.plugins)]
     space = read_space(document, file, train_size)
@@ -75,7 +76,7 @@ def _read_train_size(document: Document, data: dict[str, Any]) -> int | Options 
 
 
 def _run_plugin(document: Document, index: int, path: str) -> Plugin:
-    file = document.folder / Path(path).expanduser()
+    file = document.folder / typed_path(path)
     try:
         plugin = Plugin(name=file.name, source=importlib.util.decode_source(file.read_bytes()))
     except (OSError, SyntaxError, UnicodeDecodeError) as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wavesweep.core.errors import InputError, suggest
+from wavesweep.core.paths import typed_path
 from wavesweep.data.sources import BUILT_IN
 from wavesweep.study.document import Document
 
@@ -28,7 +29,7 @@ def open_document(
 
 
 def _find(study: str | Path) -> Path:
-    path = Path(study).expanduser()
+    path = typed_path(study)
     if path.is_file() or path.is_fifo():
         return path
     if str(study) not in (shipped := ready_made()):
@@ -45,5 +46,5 @@ def _from_here(key: str, value: Any) -> Any:
     is_path = key in ("data.local_copy", "data.root") or (key == "data.source" and value not in BUILT_IN)
     if not (is_path and value and isinstance(value, str | Path)):
         return value
-    path = Path(value).expanduser()
+    path = typed_path(value)
     return path.parent.resolve() / path.name
