@@ -10,7 +10,9 @@ from wavesweep.bundle.manifest import MANIFEST_FILE, Manifest
 from wavesweep.core.folder import Folder
 from wavesweep.core.model import build_encoder
 from wavesweep.core.tensors import unpack
+from wavesweep.core.workspace import BEST_FOLDER
 from wavesweep.encoders.firwin_taps import FilterBank, mirrored
+from wavesweep.evaluation.summary import Summary
 from wavesweep.report.canvas import BLUE, GREY, ORANGE, Plot, plot
 
 PANELS = 3
@@ -21,27 +23,38 @@ MARK_DB, FLOOR_DB = -20, -80
 STAGES = {"start": BLUE, "end": ORANGE}
 
 
+def best_firwin(summary: Summary, folder: Folder) -> tuple[int | None, Folder | None]:
+    """The winner's trial and bundle or, where another encoder won, those of the best Firwin trial."""
+    ranked = [(trial, folder / f"trials/{trial}") for trial in summary.ranking]
+    for trial, bundle in [(summary.best.trial, folder / BEST_FOLDER), *ranked] if summary.best else ranked:
+        if summary.trials[trial].params["encoder.kind"] == "firwin" and bundle.exists(MANIFEST_FILE):
+            return trial, bundle
+    return None, None
+
+
 @torch.no_grad()
 def filter_plots(bundle: Folder) -> list[Plot]:
     """The start is built anew. Its only random part is each filter's scale, which no plot shows."""
-    if not bundle.exists(MANIFEST_FILE):
-        return []
     manifest = Manifest.read(bundle)
     encoders = [build_encoder(manifest) for _ in STAGES]
     encoders[1].load_state_dict(unpack(bundle.read("encoder.safetensors")))
     banks = [next(each for each in encoder.modules() if isinstance(each, FilterBank)) for encoder in encoders]
     unit = "Hz" if manifest.input == "sound" else "cycles a step"
-    which = "the first block's" + ", for its first input," * (banks[0].band_changes.shape[2] > 1)
     grouped = f"in panels by where their bands began, in dB below each one's peak. The line marks {MARK_DB} dB."
     return [
         plot(
             "Window responses",
-            f"Some of {which} windows in grey and the mean of all in colour, {grouped}",
+            f"Some windows in grey and the mean of all in colour, {grouped}",
             partial(_responses, banks, unit, True),
             height=4.4,
         ),
-        plot("Filter responses", f"Some of {which} filters, {grouped}", partial(_responses, banks, unit, False), 4.4),
-        plot("Bands", f"The pass bands of {which} filters.", partial(_bands, banks, unit)),
+        plot(
+            "Filter responses",
+            f"Some of the filters themselves, {grouped}",
+            partial(_responses, banks, unit, False),
+            4.4,
+        ),
+        plot("Bands", "Each filter's pass band.", partial(_bands, banks, unit)),
     ]
 
 

@@ -5,6 +5,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.summary import Summary
 from wavesweep.report import data_wording, tables, wording
+from wavesweep.report.filter_plots import best_firwin, filter_plots
 from wavesweep.report.search_plots import search_plots
 from wavesweep.report.winner_plots import winner_plots
 
@@ -18,6 +19,7 @@ def write_report(summary: Summary, folder: Folder) -> None:
     )
     best, classes = summary.best, summary.data.classes
     assessed = best and (best.test or best.validation_detail)
+    firwin_trial, firwin_bundle = best_firwin(summary, folder)
     page = templates.get_template("page.html.jinja").render(
         summary=summary,
         tables=tables,
@@ -27,6 +29,8 @@ def write_report(summary: Summary, folder: Folder) -> None:
         show_matrix=len(classes) <= MOST_CLASSES_IN_MATRIX,
         left_out=list(dict.fromkeys(reason for trial in summary.trials for reason in trial.left_out)),
         search_plots=search_plots(summary),
+        firwin_trial=firwin_trial,
+        filter_plots=filter_plots(firwin_bundle) if firwin_bundle else [],
         winner_plots=winner_plots(best, classes, folder) if best else [],
     )
     folder.write(REPORT_FILE, page)

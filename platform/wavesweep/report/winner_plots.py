@@ -7,12 +7,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from wavesweep.core.folder import Folder
-from wavesweep.core.workspace import BEST_FOLDER
 from wavesweep.encoders.curve_paths import curve_cells
 from wavesweep.evaluation.examples import load_examples
 from wavesweep.evaluation.summary import Best, ShiftResponse
 from wavesweep.report.canvas import BLUE, Plot, plot
-from wavesweep.report.filter_plots import filter_plots
 
 LARGEST_ORDER_DRAWN = 4
 
@@ -20,8 +18,6 @@ LARGEST_ORDER_DRAWN = 4
 def winner_plots(best: Best, classes: list[str], folder: Folder) -> list[Plot]:
     is_curve = best.params["encoder.kind"] == "curve"
     plots = [_curve(best)] if is_curve else []
-    if best.params["encoder.kind"] == "firwin":
-        plots += filter_plots(folder / BEST_FOLDER)
     if examples := load_examples(folder):
         plots.append(_codes(examples[0], [classes[label] for label in examples[1]], is_curve))
     return [*plots, _shift(best.shift)] if best.shift else plots
