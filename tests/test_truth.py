@@ -3,6 +3,7 @@
 import itertools
 import json
 import statistics
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import wavesweep
 from helpers import command, mlflow_runs, read_csv, run_inline, save_study, tiny_study, write_tones
 from wavesweep.core.errors import InputError
+from wavesweep.study.selection import Selection
 from wavesweep.core.spreadsheet import unguard
 
 CONFIRM = {"finalists": 3, "seeds": 3}
@@ -114,6 +116,17 @@ def test_test_folds_select_anew_for_each_fold_and_test_every_clip_once(tones, tm
     assert summary.cells[0].test.values[0] == summary.best.test.accuracy
     with pytest.raises(InputError, match="trained or chosen on every one"):
         wavesweep.evaluate(tmp_path / "tiny/best", tones)
+
+
+def test_the_cell_that_won_most_folds_is_shipped_whatever_one_fold_scored():
+    scores = [(0, 0.8), (1, 0.99), (0, 0.85)]
+    winners = [
+        SimpleNamespace(trial=SimpleNamespace(cell=cell, metrics={}), validation={"accuracy": score})
+        for cell, score in scores
+    ]
+    goal = SimpleNamespace(merits=lambda metrics: metrics["accuracy"])
+    selection = SimpleNamespace(test_folds=range(3), standings=lambda fold: [winners[fold]], goal=goal)
+    assert Selection.winner(selection) is winners[2]
 
 
 def test_train_size_gives_a_learning_curve_and_the_winner_has_the_most_data(hard_tones, tmp_path):

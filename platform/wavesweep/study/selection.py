@@ -1,6 +1,7 @@
 """From finished trials to a winner: finalists, their reruns over new seeds, and the models that face the test."""
 
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -106,9 +107,12 @@ class Selection:
         return self._refit(run, "non-test") if self.problem.data_settings.folds else run
 
     def winner(self) -> Entry:
-        """With test folds, the configuration that did best on its own fold's validation data."""
+        """With test folds, the best winner in the grid cell that won most folds. One fold's top score may be luck."""
         winners = [self.standings(fold)[0] for fold in self.test_folds]
-        return max(winners, key=lambda entry: self.goal.merits(entry.trial.metrics | entry.validation))
+        wins = Counter(entry.trial.cell for entry in winners)
+        return max(
+            winners, key=lambda each: (wins[each.trial.cell], self.goal.merits(each.trial.metrics | each.validation))
+        )
 
     def shipped(self) -> Job:
         """The job whose model becomes `best/`: the first seed's, never the luckiest."""
