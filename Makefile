@@ -10,9 +10,10 @@ $(UV):
 	$(PYTHON) -m venv .uv
 	.uv/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
 
+# uv takes the Python that .python-version names, and fetches it if there is none.
 # Bytecode is compiled now, or every start of a worker could compile torch again.
-.venv/ready: pyproject.toml constraints.txt | $(UV)
-	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
+.venv/ready: pyproject.toml constraints.txt .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
 	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt --editable '.[dev]'
 	touch $@
 
@@ -32,5 +33,5 @@ lint: setup
 	$(BIN)/lint-imports
 
 constraints: | $(UV)
-	$(UV) pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	$(UV) pip compile --quiet --universal --upgrade --extra dev --no-header --no-annotate \
 		--output-file constraints.txt pyproject.toml
