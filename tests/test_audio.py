@@ -87,7 +87,7 @@ def test_resampling_while_decoding_equals_resampling_afterwards(rate, tmp_path):
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_samples_that_are_not_finite_are_refused(value):
     with pytest.raises(AudioError, match="not finite"):
-        from_bytes(encoded([np.append(SINE, value)] * 2, 48_000, "float.wav"), sample_rate=8000)
+        from_bytes(encoded([np.append(SINE, np.float32(value))] * 2, 48_000, "float.wav"), sample_rate=8000)
 
 
 def test_a_tag_that_is_not_utf8_is_no_damage(tmp_path):
@@ -126,7 +126,7 @@ from wavesweep.data.settings import Columns
 from wavesweep.study.document import Document
 cap = psutil.Process().memory_info().vms + 200_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-readers = {".yaml": Document.read} | dict.fromkeys([".csv", ".xlsx"], lambda file: Table(file, Columns()))
+readers = {".yaml": Document.read} | dict.fromkeys([".csv", ".xlsx"], lambda file: Table(file, Columns(), False))
 for file in map(Path, sys.argv[1:]):
     try:
         readers.get(file.suffix, lambda file: read_audio(file, 4000))(file)

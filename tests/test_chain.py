@@ -39,8 +39,8 @@ def promoted(finished, tones, tmp_path_factory):
     assert command("promote", "curves", "--out", runs).stdout == "Version 1 of curves is the champion.\n"
     run_inline(tiny_study(tones), runs)
     wavesweep.promote("tiny", runs)
-    text = {"name": "words", "encoder": {"kind": "firwin", "chunks": 2}, "search": {"trials": 1}}
-    run_inline(tiny_study(write_posts(runs.parent / "posts.csv"), **text), runs)
+    text = {"name": "words", "encoder": {"kind": "firwin", "chunks": 2}, "classifier": {"kind": "mlp"}}
+    run_inline(tiny_study(write_posts(runs.parent / "posts.csv"), search={"trials": 1}, **text), runs)
     wavesweep.promote("words", runs)
     return runs
 

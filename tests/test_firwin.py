@@ -130,7 +130,8 @@ def test_a_last_partial_group_is_averaged_over_its_own_length():
 def test_training_moves_a_band_onto_a_tone_outside_it(mode):
     encoder = firwin(Signal(8000, 800), filters=6, kernel=31, mode=mode, learn_windows=False, chunks=1)
     bank, head = encoder.blocks[0].bank, torch.nn.Linear(1, 1)
-    pitch, windows = float(bank.bands()[1][2].detach()) + 0.1, bank.window_terms.clone()
+    # 200 Hz above the band. Far beyond the window's main lobe, too little leaks in to give a gradient.
+    pitch, windows = float(bank.bands()[1][2].detach()) + 0.05, bank.window_terms.clone()
     optimiser = torch.optim.RAdam([*encoder.parameters(), *head.parameters()], 0.03)
     present = (torch.arange(32.0) % 2)[:, None]
 

@@ -1,5 +1,7 @@
 """The `wavesweep` command, and how every command ends."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -10,6 +12,8 @@ import typer
 from wavesweep.cli import models, servers, studies
 from wavesweep.core.errors import InputError, WavesweepError
 from wavesweep.core.stopping import STOP_SIGNALS, raise_stopped
+
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Find the best way to encode a signal for classification, see how sure that is, and serve the winner.",
@@ -27,6 +31,9 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Torch and MLflow hold millions of objects, and collecting among them adds seconds to each start and exit.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     for number in STOP_SIGNALS:
         signal.signal(number, raise_stopped)
     try:
