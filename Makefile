@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := .uv/bin/uv
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: setup study test test-long lint constraints
 
@@ -21,10 +22,10 @@ study: setup
 	$(BIN)/python -m platform.study studies/sfc_curves.yaml $(ARGS)
 
 test: setup
-	$(BIN)/pytest -m 'not long' $(ARGS)
+	$(PYTEST) -m 'not long' $(ARGS)
 
 test-long: setup
-	$(BIN)/pytest -m long $(ARGS)
+	$(PYTEST) -m long $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -18,7 +18,14 @@ BUILT_IN_ENCODERS = [
     kind for kind, each in ENCODERS.items() if each.__module__.startswith("wavesweep.") and "sound" in each.inputs
 ]
 BUILT_IN_CLASSIFIERS = [kind for kind, each in CLASSIFIERS.items() if each.__module__.startswith("wavesweep.")]
-PAIRS = [(encoder, classifier) for encoder in BUILT_IN_ENCODERS for classifier in BUILT_IN_CLASSIFIERS]
+KERNELS = ["quantum_svm", "rbf_svm"]
+FOR_EMBEDDINGS = [*KERNELS, "logistic", "lstm", "matchboxnet", "mlp", "tc_resnet"]
+PAIRS = [
+    (encoder, kind)
+    for encoder in BUILT_IN_ENCODERS
+    for kind in BUILT_IN_CLASSIFIERS
+    if (kind in FOR_EMBEDDINGS if encoder == "embedding" else kind not in KERNELS)
+]
 
 
 def build(encoder, classifier, rate=4000, samples=2000, **settings):
@@ -42,7 +49,7 @@ def warmed(model):
         for layer in model.modules():
             if isinstance(layer, torch.nn.BatchNorm1d | torch.nn.BatchNorm2d):
                 layer.momentum = 1.0
-        model(waveforms)
+        model.classifier.loss(model.encoder(waveforms), torch.eye(3)[torch.arange(8) % 3])
     return model.eval(), waveforms
 
 
@@ -70,10 +77,16 @@ def test_every_pair_trains_scores_each_clip_alone_and_reloads(encoder, kind, tmp
     assert sizes(unallocated) == sizes(model)
 
 
+@pytest.mark.parametrize(("encoder", "kind"), [("logmel", "quantum_svm"), ("curve", "rbf_svm"), ("embedding", "res8")])
+def test_a_code_of_the_wrong_shape_is_refused(encoder, kind):
+    with pytest.raises(IncompatibleError, match="this code's shape"):
+        build(encoder, kind)
+
+
 def exportable():
-    quick = [(encoder, "res8") for encoder in BUILT_IN_ENCODERS]
-    slow = [pytest.param("curve", kind, marks=pytest.mark.long) for kind in BUILT_IN_CLASSIFIERS if kind != "res8"]
-    return quick + slow
+    quick = [(encoder, "res8") for encoder in BUILT_IN_ENCODERS if encoder != "embedding"]
+    slow = [("embedding" if kind in KERNELS else "curve", kind) for kind in BUILT_IN_CLASSIFIERS if kind != "res8"]
+    return quick + [pytest.param(*pair, marks=pytest.mark.long) for pair in slow]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -81,6 +94,10 @@ def exportable():
 def test_model_survives_an_onnx_round_trip_at_another_batch_size(encoder, kind, tmp_path):
     model, waveforms = warmed(build(encoder, kind))
     path = tmp_path / "model.onnx"
+    with torch.no_grad():
+        examples = iter([(model.encoder(waveforms), torch.arange(8) % 3)])
+        for variant in model.classifier.variants(examples, iter([]), balance=False)[-1:]:
+            variant.adopt(1.0)
 
     torch.onnx.export(model, (waveforms[:2],), path, dynamic_shapes=({0: "batch"},), verbose=False)
 
@@ -149,7 +166,7 @@ def test_no_mel_band_is_empty_at_any_rate(encoder, rate):
 
 @pytest.mark.parametrize("encoder", BUILT_IN_ENCODERS)
 def test_a_loud_neighbour_does_not_change_a_code(encoder):
-    model = build(encoder, "res8", normalise=False).eval()
+    model = build(encoder, "logistic", normalise=False).eval()
     quiet = 1e-3 * torch.sin(torch.arange(2000.0))[None]
     together = model.encoder(torch.cat([quiet, 1000 * torch.randn(1, 2000)]))
     assert together[:1].allclose(model.encoder(quiet), atol=1e-2)

@@ -25,8 +25,8 @@ SEEN_FILE = "seen.safetensors"
 def save_bundle(folder: Folder, model: Model, plugins: Sequence[Plugin], origin: dict[str, Any]) -> None:
     spec = model.spec
     weights = {half: pack(getattr(model, half).state_dict()) for half in HALVES}
-    used = [plugin for plugin in plugins if any(plugin.defines(getattr(model, half)) for half in HALVES)]
-    encoder_code = [plugin.digest for plugin in used if plugin.defines(model.encoder)]
+    used = [plugin for plugin in plugins if any(map(plugin.defines, model.modules()))]
+    encoder_code = [plugin.digest for plugin in used if any(map(plugin.defines, model.encoder.modules()))]
     framing = [spec.input, spec.sample_rate, spec.samples, spec.sound]
     described = json.dumps([spec.encoder, *framing, encoder_code], sort_keys=True)
     manifest = Manifest(

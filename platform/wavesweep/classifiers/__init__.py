@@ -1,6 +1,7 @@
 """One file per classifier. Importing a file here registers it."""
 
 from wavesweep.classifiers import (
+    attention_rnn,
     bc_resnet,
     efficientnet,
     logistic,
@@ -9,6 +10,8 @@ from wavesweep.classifiers import (
     mixnet,
     mlp,
     mobilenet,
+    quantum_svm,
+    rbf_svm,
     res8,
     shufflenet,
     squeezenet,
@@ -16,6 +19,7 @@ from wavesweep.classifiers import (
 )
 
 __all__ = [
+    "attention_rnn",
     "bc_resnet",
     "efficientnet",
     "logistic",
@@ -24,6 +28,8 @@ __all__ = [
     "mixnet",
     "mlp",
     "mobilenet",
+    "quantum_svm",
+    "rbf_svm",
     "res8",
     "shufflenet",
     "squeezenet",

@@ -20,6 +20,14 @@ class LstmConfig(MlpConfig):
     """For each layer; a single number makes one layer."""
 
 
+def through_layers(layers: nn.ModuleList, steps: Tensor) -> Tensor:
+    # Autocast would run cuDNN's LSTM in float16, whose gradients vanish without loss scaling.
+    with torch.autocast(steps.device.type, enabled=False):
+        for layer in layers:
+            steps = layer(steps.float())[0]
+    return steps
+
+
 @register_classifier("lstm")
 class Lstm(Classifier):
     """(batch, ..., time) → (batch, classes)."""
@@ -33,9 +41,5 @@ class Lstm(Classifier):
         self.head = perceptron(config, widths[-1], classes)
 
     def forward(self, code: Tensor) -> Tensor:
-        hidden = code.reshape(code.shape[0], -1, code.shape[-1]).transpose(1, 2).float()
-        # Autocast would run cuDNN's LSTM in float16, whose gradients vanish without loss scaling.
-        with torch.autocast(code.device.type, enabled=False):
-            for layer in self.layers:
-                hidden = layer(hidden)[0]
-        return self.head(hidden.amax(1))
+        steps = code.reshape(code.shape[0], -1, code.shape[-1]).mT
+        return self.head(through_layers(self.layers, steps).amax(1))

@@ -1,8 +1,12 @@
 """What this machine can give to trials."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import joblib
+import psutil
+
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass(frozen=True)
@@ -16,3 +20,9 @@ class Machine:
 
         # joblib counts only the CPUs that a container or a batch job was given.
         return cls(joblib.cpu_count(), torch.cuda.device_count())
+
+    @property
+    def memory(self) -> int:
+        """In bytes."""
+        limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else "max"
+        return min([psutil.virtual_memory().total, *([] if limit == "max" else [int(limit)])])

@@ -1,7 +1,8 @@
 """The half of a model that turns a code into class scores."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 import torch
@@ -9,6 +10,26 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from wavesweep.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One closed-form fit on a trained encoder. Its scores are softmax(margins / temperature)."""
+
+    settings: dict[str, float]
+    margins: Tensor
+    """(held-out windows, classes)."""
+    temperature: float | None
+    """None has it fitted on the held-out windows."""
+    adopt: Callable[[float], None]
+    """Makes it the classifier's, with a temperature."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    training_windows: int
+    batch_size: int
+    scored_at_once: int
 
 
 class Classifier(nn.Module):
@@ -37,3 +58,13 @@ class Classifier(nn.Module):
 
     def finish(self, examples: Iterator[tuple[Tensor, Tensor]]) -> None:
         """A closed-form step after the loop, given batches of training codes and their labels."""
+
+    def variants(
+        self, examples: Iterator[tuple[Tensor, Tensor]], held_out: Iterator[Tensor], balance: bool
+    ) -> list[Variant]:
+        """Closed-form fits for validation data to choose from. `balance` asks that every class weigh the same."""
+        return []
+
+    def memory(self, workload: Workload) -> dict[str, int]:
+        """Bytes for whatever may outgrow a machine, each named by its purpose and a way to shrink it."""
+        return {}

@@ -15,7 +15,7 @@ from wavesweep.data.sheets import MAX_ROWS, Rows, readings
 
 HEADER_WITHIN_ROWS = 20
 NAMES_SHOWN = 12
-PEOPLE = ("speaker", "patient", "subject", "participant", "actor", "author", "group")
+PEOPLE = ("speaker", "patient", "subject", "participant", "actor", "author", "client", "group")
 SYNONYMS = {
     "path": ("path", "filepath", "file", "filename", "audiopath", "audiofile", "audio", "wav", "fname"),
     "text": ("text", "tweet", "post", "sentence", "content", "message", "review"),
@@ -29,12 +29,12 @@ SYNONYMS = {
 
 
 class Table:
-    def __init__(self, file: Path, columns: Columns, by_patient: bool) -> None:
+    def __init__(self, file: Path, columns: Columns, by_patient: bool, bare_tabs: bool = False) -> None:
         self.file = file
         named = columns.model_dump(exclude_none=True)
         self._named = {"group" if key in GROUP_FIELDS else key: (key, name) for key, name in named.items()}
         self._spellings = SYNONYMS | {column: (_plain(name),) for column, (_, name) in self._named.items()}
-        ways = readings(file)
+        ways = readings(file, bare_tabs)
         openings = [(way, line, cells) for way in ways for line, cells in _opening(way())]
         # Of equals, the reading that leaves no space in front of a name.
         best = max(openings, default=None, key=lambda each: (len(self._find(each[2])), -_spaced(each[2])))
@@ -56,6 +56,10 @@ class Table:
     def _names_audio(self) -> bool:
         first = next((cells for line, cells in _opening(self._rows()) if line > self._header_line and any(cells)), [])
         return any(Path(cell.strip()).suffix.lower() in EXTENSIONS for cell in first)
+
+    def index(self, name: str) -> int | None:
+        """Where the header has a column of this name."""
+        return next((index for index, cell in enumerate(self.header) if _plain(cell) == _plain(name)), None)
 
     def missing(self, column: str, otherwise: str = "") -> InputError:
         names = ", ".join(name[:40] for name in self.header[:NAMES_SHOWN])

@@ -9,6 +9,7 @@ from pathlib import Path
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.paths import typed_path
 from wavesweep.core.text import tidy_post
+from wavesweep.data import common_voice
 from wavesweep.data.clip import SPLIT_NAMES, SPLITS, TEST, Clip, Listing, folded, in_order, tidy
 from wavesweep.data.columns import Table
 from wavesweep.data.files import FileFinder, audio_files
@@ -24,6 +25,9 @@ def list_manifest(manifest: Path, settings: DataSettings, pattern: NamePattern |
     if not root.is_dir():
         raise InputError(f"{root}: no such folder. Point data.root at the folder that holds the recordings.")
     table = Table(manifest, settings.columns, by_patient=bool(pattern and pattern.has_group))
+    if common_voice.is_common_voice(table):
+        root = root / common_voice.CLIPS_FOLDER if (root / common_voice.CLIPS_FOLDER).is_dir() else root
+        return Listing(root, in_order(_found(table, common_voice.single_words(manifest), root)))
     if "text" in table.columns:
         return _posts(table)
     if "path" not in table.columns and not ("group" in table.columns and pattern and pattern.has_group):
@@ -44,13 +48,14 @@ def _posts(table: Table) -> Listing:
     return Listing(table.file.parent, in_order(posts))
 
 
-def _by_path(table: Table, root: Path, pattern: NamePattern | None) -> Listing:
+def _found(table: Table, entries: Entries, root: Path) -> list[Clip]:
     finder = FileFinder(root)
-    entries = (
-        (line, replace(clip, path=finder.find(clip.path, f"{table.file}, line {line}")))
-        for line, clip in _entries(table)
-    )
-    clips = list(_distinct(table, ((line, clip.name, clip) for line, clip in entries)).values())
+    found = ((line, replace(clip, path=finder.find(clip.path, f"{table.file}, line {line}"))) for line, clip in entries)
+    return list(_distinct(table, ((line, clip.name, clip) for line, clip in found)).values())
+
+
+def _by_path(table: Table, root: Path, pattern: NamePattern | None) -> Listing:
+    clips = _found(table, _entries(table), root)
     return pattern.fill(Listing(root, clips), overrule=False) if pattern else Listing(root, clips)
 
 

@@ -24,8 +24,11 @@ Rows = Iterator[tuple[int, list[str]]]
 """Each with its line number."""
 
 
-def readings(file: Path) -> list[Callable[[], Rows]]:
-    """Every way to read the file: one for each separator, or for each sheet. The header tells which is right."""
+def readings(file: Path, bare_tabs: bool = False) -> list[Callable[[], Rows]]:
+    """Every way to read the file: one for each separator, or for each sheet. The header tells which is right.
+
+    With `bare_tabs`, a quote between tabs is a character like any other.
+    """
     too_large = InputError(f"{file}: past the limit of {MAX_BYTES // 10**6} MB. Leave out the columns that are unused.")
     try:
         if not file.is_file():
@@ -35,7 +38,10 @@ def readings(file: Path) -> list[Callable[[], Rows]]:
         content = file.read_bytes()
         if file.suffix.lower() != ".xlsx":
             text = content.decode("utf-8-sig")
-            return [partial(_csv_rows, file, text, *way) for way in itertools.product(SEPARATORS, (False, True))]
+            return [
+                partial(_csv_rows, file, text, separator, spaced, not (bare_tabs and separator == "\t"))
+                for separator, spaced in itertools.product(SEPARATORS, (False, True))
+            ]
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise too_large
@@ -52,7 +58,7 @@ def _unreadable(file: Path, error: Exception) -> InputError:
     return InputError(f"{file}: cannot be read ({describe(error)}). Save it again, as .xlsx or as CSV UTF-8.")
 
 
-def _csv_rows(file: Path, text: str, separator: str, spaced: bool) -> Rows:
+def _csv_rows(file: Path, text: str, separator: str, spaced: bool, quoted: bool) -> Rows:
     row_lines: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -62,7 +68,7 @@ def _csv_rows(file: Path, text: str, separator: str, spaced: bool) -> Rows:
             row_lines.append(line[0])
             yield line[0]
 
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=spaced)
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=spaced, quotechar='"' if quoted else None)
     try:
         for cells in reader:
             if len(row_lines) > 1:  # a stray quote would swallow the rows up to the next one

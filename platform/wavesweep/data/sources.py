@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.paths import typed_path
-from wavesweep.data import demo
+from wavesweep.data import common_voice, demo
 from wavesweep.data.clip import Clip, Listing, folded, in_order
 from wavesweep.data.files import audio_files
 from wavesweep.data.folders import list_folder
@@ -33,6 +33,8 @@ def list_source(settings: DataSettings) -> Listing:
             f"{source}: no such folder or file. Give a folder with one subfolder per label, or a CSV file with path "
             f"and label columns. {hint if hint.startswith('Did') else ''}".strip()
         )
+    if (path / common_voice.LIST).is_file() and (path / common_voice.CLIPS_FOLDER).is_dir():
+        path /= common_voice.LIST
     pattern = NamePattern(settings.pattern) if settings.pattern else None
     return merge_spellings((_list_folder_and_sheets if path.is_dir() else list_manifest)(path, settings, pattern))
 

@@ -1,4 +1,4 @@
-"""What `logmel` and `mfcc` share: a mel spectrogram that suits the sample rate, and standardised rows."""
+"""What the mel encoders share: a spectrogram that suits the sample rate, and standardised rows."""
 
 import warnings
 from collections.abc import Iterator
@@ -55,15 +55,18 @@ class SpectralEncoder(Encoder):
         """(batch, 1, bands, frames) → (batch, 1, rows, frames)."""
         raise NotImplementedError
 
-    def features(self, waveform: Tensor) -> Tensor:
+    def spectrogram(self, waveform: Tensor) -> Tensor:
         return (self.rows(self.mel(waveform)[:, None]) - self.mean) / self.deviation
+
+    def features(self, waveform: Tensor) -> Tensor:
+        return self.spectrogram(waveform)
 
     def fit_statistics(self, waveforms: Iterator[Tensor]) -> None:
         if not self.standardise:
             return
         moments, count = torch.zeros(2, len(self.mean), dtype=torch.float64, device=self.mean.device), 0
         for waveform in waveforms:
-            rows = self.features(waveform)
+            rows = self.spectrogram(waveform)
             moments += torch.stack([rows.mean((1, 3)).sum(0), rows.square().mean((1, 3)).sum(0)])
             count += len(rows)
         mean, square = moments[:, :, None] / count

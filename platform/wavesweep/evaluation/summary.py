@@ -56,6 +56,8 @@ class CellResult(BaseModel):
     test: Spread | None
     test_interval: tuple[float, float] | None
     """Of the mean: how far it could move on other speakers."""
+    first_ahead_by: Difference | None = None
+    """On test data: the first cell of the same training size, less this one. That pairing is fixed before any score."""
 
 
 class ShiftResponse(BaseModel):

@@ -10,6 +10,7 @@ Params = dict[str, Any]
 """Every setting of a configuration, by dotted path."""
 CANDIDATE = "candidate"
 TRAIN_SIZE = "data.train_size"
+Collapse = Literal["the identity", "a constant"]
 
 
 class Trial(BaseModel):
@@ -24,6 +25,10 @@ class Trial(BaseModel):
     seconds: float = 0.0
     metrics: Metrics = {}
     """Validation scores at the best epoch, and costs."""
+    chosen: Params = {}
+    """Settings that validation data chose after training, such as an SVM's C."""
+    collapse: Collapse | None = None
+    """What its kernel nearly is, where that tells clips apart poorly."""
     history: list[Metrics] = []
     """A row per epoch."""
     error: str | None = None

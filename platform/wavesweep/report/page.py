@@ -6,6 +6,7 @@ from wavesweep.core.folder import Folder
 from wavesweep.evaluation.summary import Summary
 from wavesweep.report import data_wording, tables, wording
 from wavesweep.report.filter_plots import best_firwin, filter_plots
+from wavesweep.report.kernel_plots import kernel_plots
 from wavesweep.report.search_plots import search_plots
 from wavesweep.report.winner_plots import winner_plots
 
@@ -31,6 +32,7 @@ def write_report(summary: Summary, folder: Folder) -> None:
         search_plots=search_plots(summary),
         firwin_trial=firwin_trial,
         filter_plots=filter_plots(firwin_bundle) if firwin_bundle else [],
+        kernel_plots=kernel_plots(summary, folder),
         winner_plots=winner_plots(best, classes, folder) if best else [],
     )
     folder.write(REPORT_FILE, page)

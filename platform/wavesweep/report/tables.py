@@ -7,6 +7,7 @@ import numpy as np
 from wavesweep.core.spreadsheet import to_csv
 from wavesweep.evaluation.assessment import Assessment
 from wavesweep.evaluation.data_summary import DataSummary
+from wavesweep.evaluation.intervals import Difference
 from wavesweep.evaluation.metrics import COSTS
 from wavesweep.evaluation.summary import Best, Spread, Summary
 from wavesweep.evaluation.trial import Params, Trial
@@ -40,6 +41,14 @@ def spread(values: Spread | None) -> Entry:
     return Entry(str(values or ""), values.mean if values else None)
 
 
+def points(gap: Difference | None) -> str:
+    if gap is None:
+        return ""
+    low, high = (100 * end for end in gap.interval)
+    judged = "a clear difference" if gap.is_clear else "cannot be told apart"
+    return f"{100 * gap.mean:.1f} ({low:.1f} to {high:.1f}): {judged}"
+
+
 def leaderboard(summary: Summary, narrow: bool = False) -> Table:
     """The winner first, then the other trials by their scores in the search. `narrow` suits a terminal."""
     winner = summary.best.trial if summary.best else None
@@ -70,6 +79,7 @@ def _note(summary: Summary, trial: Trial) -> str:
     over = [cost for cost, bound in summary.limits.items() if trial.metrics.get(cost, 0) > bound]
     notes = [f"failed: {trial.error}" if trial.error else trial.reason or trial.status]
     notes += [f"over the limit on {spoken(cost)}" for cost in over if not trial.reason]
+    notes += [f"its kernel is nearly {trial.collapse}"] * bool(trial.collapse)
     notes += ["on the Pareto front"] * (trial.id in summary.pareto)
     return ", ".join(notes + [f"test fold {trial.test_fold}"] * bool(summary.data.test_folds))
 
@@ -77,11 +87,7 @@ def _note(summary: Summary, trial: Trial) -> str:
 def finalists(summary: Summary) -> Table:
     rows = []
     for each in summary.finalists:
-        gap, text = each.behind_winner, f"failed on a new seed: {each.error}" if each.error else "wins"
-        if gap:
-            low, high = (100 * end for end in gap.interval)
-            judged = "a clear difference" if gap.is_clear else "cannot be told apart"
-            text = f"{100 * gap.mean:.1f} ({low:.1f} to {high:.1f}): {judged}"
+        text = points(each.behind_winner) or (f"failed on a new seed: {each.error}" if each.error else "wins")
         settings = describe_params(summary.trials[each.trial].params, summary.searched)
         fold = [entry(each.test_fold)] * bool(summary.data.test_folds)
         rows.append([entry(each.trial), *fold, spread(Spread.of(each.scores)), Entry(text), Entry(settings)])
@@ -111,18 +117,21 @@ def grid_tables(summary: Summary) -> dict[str, Table]:
 
 def cells(summary: Summary) -> Table:
     names = short_names(grid_paths(summary.grid))
+    is_compared = any(each.first_ahead_by for each in summary.cells)
     rows = [
         [
             *(entry(each.cell.get(path)) for path in names),
             spread(each.validation),
             spread(each.test),
             Entry("{:.1%} to {:.1%}".format(*each.test_interval) if each.test_interval else ""),
+            *[Entry(points(each.first_ahead_by))] * is_compared,
             entry(len(each.validation.values) if each.validation else 0),
             Entry(", ".join(map(str, each.trials))),
         ]
         for each in summary.cells
     ]
-    return Table([*names.values(), "validation", "test", "95% interval", "seeds", "best trial"], rows)
+    scores = ["validation", "test", "95% interval", *["points behind the first"] * is_compared]
+    return Table([*names.values(), *scores, "seeds", "best trial"], rows)
 
 
 def per_class(assessment: Assessment, classes: list[str]) -> Table:
@@ -156,17 +165,19 @@ def trials_csv(summary: Summary) -> str:
     fields = ["id", "status", "seed", "test_fold", "epochs", "best_epoch", "seconds"]
     metrics = list(dict.fromkeys(name for trial in summary.trials for name in trial.metrics))
     paths = list(dict.fromkeys([*summary.searched, *(path for trial in summary.trials for path in trial.params)]))
+    chosen = list(dict.fromkeys(path for trial in summary.trials for path in trial.chosen))
     rows = (
         [
             *(getattr(trial, field) for field in fields),
             *map(trial.metrics.get, metrics),
             *map(trial.params.get, paths),
+            *map(trial.chosen.get, chosen),
             trial.error,
             trial.reason,
         ]
         for trial in summary.trials
     )
-    return to_csv([*fields, *metrics, *paths, "error", "reason"], rows)
+    return to_csv([*fields, *metrics, *paths, *(f"chosen.{path}" for path in chosen), "error", "reason"], rows)
 
 
 def cells_csv(summary: Summary) -> str:
@@ -177,10 +188,12 @@ def cells_csv(summary: Summary) -> str:
             summary.score,
             *(getattr(side, part, None) for side in (each.validation, each.test) for part in ("mean", "deviation")),
             *(each.test_interval or (None, None)),
+            *((gap.mean, *gap.interval) if (gap := each.first_ahead_by) else [None] * 3),
             len(each.validation.values) if each.validation else 0,
             " ".join(map(str, each.trials)),
         ]
         for each in summary.cells
     )
     results = ["validation_mean", "validation_deviation", "test_mean", "test_deviation", "test_low", "test_high"]
+    results += ["behind_first", "behind_first_low", "behind_first_high"]
     return to_csv([*paths, "score", *results, "seeds", "trials"], rows)

@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterable, Sequence
 
 from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Best, Summary
-from wavesweep.evaluation.trial import Params
+from wavesweep.evaluation.trial import Params, Trial
+
+CURES = {"the identity": "Lower", "a constant": "Raise"}
 
 
 def spoken(metric: str) -> str:
@@ -41,6 +43,16 @@ def describe_params(params: Params, paths: Iterable[str]) -> str:
     return ", ".join(f"{name}={show(params[path])}" for path, name in short_names(paths).items() if path in params)
 
 
+def collapse_warning(trial: Trial) -> str:
+    if not trial.collapse:
+        return ""
+    settings = ["scale"] * ("classifier.scale" in trial.params) + ["gamma"] * ("classifier.gamma" in trial.chosen)
+    return (
+        f"The kernel of trial {trial.id} has collapsed to nearly {trial.collapse}, so it hardly tells clips apart. "
+        f"{CURES[trial.collapse]} {' or '.join(settings)}."
+    )
+
+
 def verdict(summary: Summary) -> list[str]:
     """The first sentence is the headline."""
     best = summary.best
@@ -62,6 +74,7 @@ def verdict(summary: Summary) -> list[str]:
     elif best.test:
         sentences.append(f"On test data it scores {best.test}.")
     sentences += [_validation_sentence(summary, best), *summary.data.warnings, *_comparison(summary, best)]
+    sentences += filter(None, [collapse_warning(summary.trials[best.trial])])
     reads = {0: "has not read its test data", 1: "has read its test data once"}
     sentences.append(
         f"This study {reads.get(summary.test_reads, f'has read its test data {summary.test_reads} times')}."

@@ -14,13 +14,13 @@ from wavesweep.core.spreadsheet import to_csv
 from wavesweep.evaluation.assessment import assess
 from wavesweep.evaluation.costs import latency_ms, sizes
 from wavesweep.evaluation.examples import save_examples
-from wavesweep.evaluation.intervals import paired_difference, score_interval
+from wavesweep.evaluation.intervals import Difference, paired_difference, score_interval
 from wavesweep.evaluation.metrics import measure
 from wavesweep.evaluation.mistakes import Mistake, affordable, confident_mistakes
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.shift import shift_response
 from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
-from wavesweep.evaluation.trial import Params
+from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.job import Job, validation_scores
 from wavesweep.study.ranking import LATENCY
 from wavesweep.study.selection import Entry, Selection
@@ -70,6 +70,7 @@ class Conclusion:
     def cells(self, grid: list[Params]) -> list[CellResult]:
         by_cell = self.selection.cell_entries()
         results = []
+        firsts: dict[int | None, list[np.ndarray]] = {}
         for number, cell in enumerate(grid if self.selection.confirm.cells else []):
             entries = by_cell.get(number, [])
             # One run from each test fold makes one seed's result.
@@ -78,6 +79,7 @@ class Conclusion:
             validation = [statistics.fmean(run.trial.metrics[self.score] for run in runs) for runs in seeds]
             tested = [self._pooled_test_scores(runs) for runs in seeds if self.selection.confirm.test]
             test = [measure(scores, self.dataset.labels[self._test]).get(self.score) for scores in tested]
+            first = firsts.setdefault(cell.get(TRAIN_SIZE), tested)
             results.append(
                 CellResult(
                     cell=cell,
@@ -85,6 +87,7 @@ class Conclusion:
                     validation=Spread.of(validation),
                     test=Spread.of([value for value in test if value is not None]),
                     test_interval=self._test_interval(tested) if tested else None,
+                    first_ahead_by=self._test_gap(first, tested) if first and tested and first is not tested else None,
                 )
             )
         return results
@@ -124,6 +127,11 @@ class Conclusion:
         labels = self.dataset.labels[self._test]
         correct = np.mean([scores.argmax(1) == labels for scores in scores_by_seed], 0)
         return score_interval(correct, labels, self.dataset.groups[self._test], self.score)
+
+    def _test_gap(self, first: list[np.ndarray], second: list[np.ndarray]) -> Difference:
+        labels, seeds = self.dataset.labels[self._test], min(len(first), len(second))
+        ahead, behind = (np.argmax(each[:seeds], 2) == labels for each in (first, second))
+        return paired_difference(ahead, behind, labels, self.dataset.groups[self._test], self.score)
 
     def _pooled_test_scores(self, runs: Sequence[Job]) -> np.ndarray:
         for run, partition in zip(runs, self.problem.partitions, strict=True):

@@ -16,6 +16,7 @@ from wavesweep.core.errors import describe
 from wavesweep.core.folder import Folder
 from wavesweep.data.splits import Fold
 from wavesweep.evaluation.costs import latency_ms, sizes
+from wavesweep.evaluation.kernels import KernelView
 from wavesweep.evaluation.metrics import Metrics
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.trial import Trial
@@ -109,7 +110,8 @@ class Worker:
         problem, trial = self.problem, self.job.trial
         settings = TrainingSettings.parse(section_of(trial.params, "training"))
         folds = problem.limited(training_folds(problem, trial.test_fold, self.job.refit), trial.params)
-        fit = Fit(problem.spec(trial.params), settings, self.feed, folds, trial.seed, problem.goal.score)
+        spec = problem.spec(trial.params | trial.chosen)
+        fit = Fit(spec, settings, self.feed, folds, trial.seed, problem.goal.score)
         if self.folder.exists(CHECKPOINT_FILE):
             with suppress(SafetensorError):  # a power cut can leave it empty, and then the job starts over
                 fit.restore(self.folder.read(CHECKPOINT_FILE))
@@ -117,6 +119,11 @@ class Worker:
 
     def _finish(self, fit: Fit) -> dict[str, object]:
         metrics, scores = fit.finish()
+        fields: dict[str, object] = {"chosen": {f"classifier.{name}": value for name, value in fit.chosen.items()}}
+        if view := KernelView.of(fit.learners[0].model, self.feed, fit.folds[0].validation):
+            view.save(self.folder)
+            metrics |= view.metrics
+            fields["collapse"] = view.collapse
         model = fit.learners[0].model.cpu()
         metrics |= sizes(model)
         if self.problem.goal.needs_latency:
@@ -124,7 +131,7 @@ class Worker:
             metrics[LATENCY] = latency_ms(model, time.thread_time)
         self.folder.write(VALIDATION_FILE, safetensors.numpy.save({"scores": scores}))
         save_bundle(self.folder, model, self.problem.plugins, {"trial": self.job.trial.id, "seed": self.job.trial.seed})
-        return {"metrics": metrics, "has_model": True}
+        return fields | {"metrics": metrics, "has_model": True}
 
 
 def training_folds(problem: Problem, test_fold: int, refit: Refit | None) -> list[Fold]:

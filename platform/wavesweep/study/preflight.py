@@ -52,7 +52,7 @@ def preflight(definition: Definition, workspace: Folder) -> Preflight:
     """It only reads the workspace."""
     allotment = allot(definition, Machine.here())
     starts, ledger = find_starts(workspace, definition), earlier_deals(workspace, definition.file.name)
-    problem = Problem.load(definition, ledger)
+    problem = Problem.load(definition, ledger, allotment.memory)
     file, cells = definition.file, definition.space.cells
     proposer = Proposer(definition.space, problem, file.search.seed)
     firsts = [proposer.propose(0, number, 0, []) for number in range(min(len(cells), CELLS_SCREENED))]

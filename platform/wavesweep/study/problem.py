@@ -1,11 +1,13 @@
 """A study's data and settings, with all that a worker needs to turn `params` into a model."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from pydantic import ValidationError
 
+from wavesweep.core.classifier import Workload
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.model import Model, without_kind
 from wavesweep.core.plugins import Plugin
@@ -17,11 +19,14 @@ from wavesweep.data.settings import DataSettings
 from wavesweep.data.splits import Fold, Partition, make_partitions, with_given_folds
 from wavesweep.evaluation.costs import sizes
 from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
+from wavesweep.evaluation.scoring import windows_at_once
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.definition import Definition
 from wavesweep.study.ranking import Goal
 from wavesweep.study.space_reader import REGISTRIES, SECTIONS
 from wavesweep.training.settings import TrainingSettings
+
+BATCH_SIZE = "training.batch_size"
 
 
 def section_of(params: Params, section: str) -> dict[str, Any]:
@@ -50,9 +55,11 @@ class Problem:
     partitions: list[Partition]
     goal: Goal
     plugins: list[Plugin]
+    memory: float
+    """Bytes for each trial."""
 
     @classmethod
-    def load(cls, definition: Definition, ledger: Ledger | None = None) -> "Problem":
+    def load(cls, definition: Definition, ledger: Ledger | None = None, memory: float = math.inf) -> "Problem":
         settings, search = definition.file.data, definition.file.search
         dataset = load_dataset(settings)
         partitions = make_partitions(dataset, settings, ledger)
@@ -69,7 +76,7 @@ class Problem:
                     ("data", "train_size"),
                     f"{size} is not possible. Choose from {len(dataset.classes)} (one a class) to {available} (all).",
                 )
-        return cls(dataset, with_given_folds(dataset, settings), partitions, goal, definition.plugins)
+        return cls(dataset, with_given_folds(dataset, settings), partitions, goal, definition.plugins, memory)
 
     def spec(self, params: Params) -> ModelSpec:
         return ModelSpec(
@@ -88,12 +95,28 @@ class Problem:
         return [fold.limited_to(size, self.dataset.labels, self.data_settings.seed) for fold in folds]
 
     def sizes(self, params: Params) -> Metrics:
-        """Without allocating the weights, which may not fit. Raises IncompatibleError for a pair that cannot work."""
+        """Without allocating the weights, which may not fit. Raises IncompatibleError for what cannot work here."""
         try:
             with torch.device("meta"):
-                return sizes(Model(self.spec(params)))
+                model = Model(self.spec(params))
+                self._check_memory(model, params)
+                return sizes(model)
         except IncompatibleError:
             raise
         except Exception:
             # A constructor may need real values. If it is simply broken, its trial fails with the cause.
             return {}
+
+    def _check_memory(self, model: Model, params: Params) -> None:
+        dataset, settings = self.dataset, self.data_settings
+        # Folds end in a refit on more than any of them trains on.
+        trained = self.partitions[0].non_test if settings.folds else self.partitions[0].folds[0].train
+        counts = dataset.window_counts if settings.test_folds else dataset.window_counts[trained]
+        windows = round(counts.mean() * (params.get(TRAIN_SIZE) or len(counts)))
+        workload = Workload(windows, params[BATCH_SIZE], min(windows_at_once(dataset.window), len(dataset.window_owners)))
+        for purpose, needed in model.classifier.memory(workload).items():
+            if needed > self.memory:
+                raise IncompatibleError(
+                    f"A trial has {self.memory / 1e9:,.1f} GB of memory, and needs about {needed / 1e9:,.1f} GB for "
+                    f"{purpose}."
+                )

@@ -14,9 +14,9 @@ from optuna.trial import TrialState
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.seeds import derive_seed
 from wavesweep.evaluation.metrics import Metrics
-from wavesweep.evaluation.trial import CANDIDATE, Params, Trial
+from wavesweep.evaluation.trial import CANDIDATE, TRAIN_SIZE, Params, Trial
 from wavesweep.study.distributions import as_optuna, directions, label, optuna_name
-from wavesweep.study.problem import Problem, section_of, with_defaults
+from wavesweep.study.problem import BATCH_SIZE, Problem, with_defaults
 from wavesweep.study.space import Cell, Dimension, Options, Space
 from wavesweep.study.starts import fitting
 
@@ -26,6 +26,7 @@ RANDOM_DRAWS = 300
 # TPE's cost grows with what it is shown, so a long study shows it only its best trials and its latest.
 BEST_SHOWN, LATEST_SHOWN = 40, 60
 REASONS_KEPT = 3
+DECIDING_SIZES = ("encoder.", "classifier.", BATCH_SIZE, TRAIN_SIZE)
 
 Pick = Callable[[str, Dimension], Any]
 
@@ -36,7 +37,7 @@ class Proposer:
     def __init__(self, space: Space, problem: Problem, seed: int, starts: Sequence[Params] = ()) -> None:
         self.space, self.problem, self.goal, self.seed = space, problem, problem.goal, seed
         self.starts = starts
-        self._sizes = lru_cache(maxsize=4096)(self._measure)
+        self._sizes = lru_cache(maxsize=4096)(lambda params: problem.sizes(json.loads(params)))
         self._tried: dict[int, str] = {}
 
     def propose(self, trial_id: int, cell_number: int, test_fold: int, earlier: Sequence[Trial]) -> Trial:
@@ -77,14 +78,10 @@ class Proposer:
     def _screen(self, drawn: Params) -> tuple[Params, Metrics, str | None]:
         try:
             params = with_defaults(drawn)
-            sizes = self._sizes(label([section_of(params, "encoder"), section_of(params, "classifier")]))
+            sizes = self._sizes(label({path: params[path] for path in params if path.startswith(DECIDING_SIZES)}))
         except IncompatibleError as error:
             return drawn, {}, str(error)
         return params, dict(sizes), self.goal.broken_limit(sizes)
-
-    def _measure(self, halves: str) -> Metrics:
-        sections = zip(("encoder", "classifier"), json.loads(halves), strict=True)
-        return self.problem.sizes({f"{half}.{name}": value for half, each in sections for name, value in each.items()})
 
     def _draws(self, cell: Cell, earlier: Sequence[Trial]) -> Iterator[Params]:
         starts = fitting(cell, self.starts)

@@ -14,6 +14,10 @@ class Allotment:
     slots: int
 
     @property
+    def memory(self) -> int:
+        return self.machine.memory // self.slots
+
+    @property
     def threads(self) -> int:
         return max(1, int(self.cpus))
 

@@ -19,8 +19,8 @@ def search_job(trial: Trial) -> Job:
     return Job(f"trials/{trial.id}", trial)
 
 
-def _again(trial: Trial, seed: int, best_epoch: int = 0) -> Trial:
-    return Trial(**trial.model_dump(include={"id", "params", "cell", "test_fold"}), seed=seed, best_epoch=best_epoch)
+def _again(trial: Trial, seed: int) -> Trial:
+    return Trial(**trial.model_dump(include={"id", "params", "cell", "test_fold"}), seed=seed)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class Entry:
 
     @property
     def validation(self) -> Metrics:
-        names = [name for name in self.runs[0].trial.metrics if name not in COSTS]
+        shared = [name for name in self.runs[0].trial.metrics if all(name in run.trial.metrics for run in self.runs)]
+        names = [name for name in shared if name not in COSTS]
         return {name: statistics.fmean(run.trial.metrics[name] for run in self.runs) for name in names}
 
 
@@ -136,7 +137,9 @@ class Selection:
         return Job(f"reruns/{trial.id}-{seed}", _again(trial, seed))
 
     def _refit(self, run: Job, recordings: Refit) -> Job:
-        trial = _again(run.trial, run.trial.seed, run.trial.best_epoch)
+        trial = _again(run.trial, run.trial.seed)
+        # With nothing held out, these cannot be chosen again.
+        trial.best_epoch, trial.chosen = run.trial.best_epoch, run.trial.chosen
         return Job(f"reruns/{trial.id}-{trial.seed}-{recordings}", trial, refit=recordings)
 
 

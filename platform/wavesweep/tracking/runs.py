@@ -82,6 +82,7 @@ class StudyRuns:
             metrics += _metrics({k: v for k, v in final.items() if (written.final or {}).get(k) != v})
             if written.final is None:
                 tags = {STATUS_TAG: trial.status, "wavesweep.cause": trial.error or trial.reason or ""}
+                params += _params({f"chosen.{path}": value for path, value in trial.chosen.items()})
             written.final = final
         if metrics or params or tags:
             self.client.log_batch(written.run_id, metrics, params, [RunTag(*tag) for tag in tags.items() if tag[1]])

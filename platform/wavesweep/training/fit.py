@@ -16,6 +16,7 @@ from wavesweep.evaluation.metrics import Metrics, Score, measure
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training.learner import Learner
 from wavesweep.training.settings import TrainingSettings
+from wavesweep.training.variants import adopt_best
 
 
 class Fit:
@@ -29,9 +30,12 @@ class Fit:
             Learner(spec, settings, feed, fold.train, derive_seed(seed, number), balance=score == "balanced_accuracy")
             for number, fold in enumerate(folds)
         ]
-        self.labels = feed.dataset.labels[np.concatenate([fold.validation for fold in folds])]
+        self._held_out = np.concatenate([fold.validation for fold in folds])
+        self.labels = feed.dataset.labels[self._held_out]
         self.history: list[Metrics] = []
         self.seconds = 0.0
+        self.chosen: dict[str, float] = {}
+        """The classifier's settings that validation data chose in the closed-form step."""
         self._best_weights: dict[str, Tensor] = {}
 
     @property
@@ -61,15 +65,26 @@ class Fit:
 
     def finish(self) -> tuple[Metrics, np.ndarray]:
         """Go back to the best epoch and take the closed-form step. Gives the validation metrics and scores."""
-        for number, learner in enumerate(self.learners if self.best_epoch else []):
-            learner.model.load_state_dict(under_prefix(f"{number}/", self._best_weights))
-            learner.finish()
+        if self.best_epoch:
+            self._close()
         if not len(self.labels):
             return {}, np.empty((0, len(self.feed.dataset.classes)), np.float32)
         scores = self._validation_scores()
         if not (metrics := measure(scores, self.labels)):
             raise RunError("The model's validation scores are NaN. Lower the learning rate, or check its components.")
         return metrics, scores
+
+    def _close(self) -> None:
+        dataset, variants = self.feed.dataset, []
+        for number, (learner, fold) in enumerate(zip(self.learners, self.folds, strict=True)):
+            learner.model.load_state_dict(under_prefix(f"{number}/", self._best_weights))
+            variants.append(learner.finish(dataset.windows_of(fold.validation)))
+        counts = dataset.window_counts[self._held_out]
+
+        def judge(window_scores: np.ndarray) -> Metrics:
+            return measure(self.learners[0].model.pool(window_scores, counts), self.labels)
+
+        self.chosen = adopt_best(variants, torch.from_numpy(self.labels.repeat(counts)), judge, self.score)
 
     def _validation_scores(self) -> np.ndarray:
         pairs = zip(self.learners, self.folds, strict=True)

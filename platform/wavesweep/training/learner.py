@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from wavesweep.core.classifier import Variant
 from wavesweep.core.errors import RunError
 from wavesweep.core.model import Model
 from wavesweep.core.seeds import derive_seed
@@ -26,7 +27,7 @@ class Learner:
     def __init__(
         self, spec: ModelSpec, settings: TrainingSettings, feed: Feed, recordings: np.ndarray, seed: int, balance: bool
     ) -> None:
-        self.settings, self.feed, self.seed = settings, feed, seed
+        self.settings, self.feed, self.seed, self.balance = settings, feed, seed, balance
         self.windows = feed.dataset.windows_of(recordings)
         owners = feed.dataset.window_owners[self.windows]
         self.labels = torch.from_numpy(feed.dataset.labels[owners])
@@ -71,6 +72,8 @@ class Learner:
                 loss, logits = self.model.classifier.loss(code, targets)
             if loss.requires_grad:  # a model fitted in closed form alone has nothing to step
                 loss.backward()
+                if settings.clip_norm:
+                    torch.nn.utils.clip_grad_norm_(self.model.parameters(), settings.clip_norm)
                 self.optimiser.step()
                 self.optimiser.zero_grad()
             totals += torch.stack([loss.detach(), (logits.argmax(1) == targets.argmax(1)).float().mean()])
@@ -80,20 +83,26 @@ class Learner:
         return mean_loss, accuracy
 
     @torch.no_grad()
-    def finish(self) -> None:
-        """The classifier's closed-form step, if it has one."""
+    def finish(self, held_out: np.ndarray) -> list[Variant]:
+        """The classifier's closed-form step, if it has one, and the variants that these windows are to choose from."""
         self.model.eval()
-        self.model.encoder.prepare.train()  # training posts stay out of fold
         labels = self.labels.to(self.feed.device)
 
         def examples() -> Iterator[tuple[Tensor, Tensor]]:
             done = 0
+            self.model.encoder.prepare.train()  # training posts stay out of fold
             for codes in self.feed.codes(self.model, self.windows):
                 yield codes, labels[done : done + len(codes)]
                 done += len(codes)
 
+        def held_out_codes() -> Iterator[Tensor]:
+            self.model.eval()
+            yield from self.feed.codes(self.model, held_out)
+
         self.model.classifier.finish(examples())
+        variants = self.model.classifier.variants(examples(), held_out_codes(), self.balance)
         self.model.eval()
+        return variants
 
     def state(self) -> dict[str, Tensor]:
         state = with_prefix("model/", self.model.state_dict())

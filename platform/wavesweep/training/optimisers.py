@@ -15,7 +15,8 @@ def make_optimiser(model: nn.Module, settings: TrainingSettings) -> torch.optim.
     groups = [{"params": list(model.parameters())}]
     decay = settings.weight_decay
     if settings.optimizer == "sgd":
-        return torch.optim.SGD(groups, momentum=settings.momentum, weight_decay=decay or 0.0)
+        nesterov = settings.nesterov and settings.momentum > 0
+        return torch.optim.SGD(groups, momentum=settings.momentum, nesterov=nesterov, weight_decay=decay or 0.0)
     if settings.optimizer == "radam":
         return torch.optim.RAdam(groups, weight_decay=decay or 0.0, decoupled_weight_decay=True, foreach=True)
     return torch.optim.AdamW(groups, weight_decay=ADAMW_DECAY if decay is None else decay, fused=True)

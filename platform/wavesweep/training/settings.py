@@ -26,6 +26,10 @@ class TrainingSettings(Settings):
     """By default 0.05 for AdamW, and otherwise none. It is decoupled, except in SGD."""
     momentum: float = Field(0.0, ge=0, lt=1)
     """SGD's."""
+    nesterov: bool = False
+    """Whether SGD's momentum is Nesterov's."""
+    clip_norm: float | None = Field(None, gt=0)
+    """The largest norm of a step's gradient."""
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     """The share of each target that is spread over all classes."""
     shift: float = Field(0.125, ge=0, le=0.5)

@@ -1,0 +1,138 @@
+"""What the kernel classifiers share: an encoder trained by metric loss, and then an SVM on the frozen result."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import torch
+from pydantic import Field, PositiveFloat
+from torch import Tensor, nn
+from torch.nn import functional
+
+from wavesweep.classifiers.metric_learning import balanced_batches, cosines, metric_losses
+from wavesweep.classifiers.support_vectors import SupportVectors
+from wavesweep.core.classifier import Classifier, Variant
+from wavesweep.core.errors import IncompatibleError
+from wavesweep.core.libraries import library
+from wavesweep.core.settings import Settings
+
+FIRST_SHARPNESS = 10.0
+CENTROID_MOMENTUM = 0.2
+ROWS_AT_ONCE = 256
+MOST_SOLVER_STEPS = 10_000_000  # libsvm's own bound, which scikit-learn lifts
+Values = PositiveFloat | Annotated[list[PositiveFloat], Field(min_length=1, max_length=32)]
+
+
+class KernelConfig(Settings):
+    gamma: Values = 1.0
+    C: Values = Field([0.3, 3.0, 30.0])
+    """The SVM's penalty. Every value in a list is tried on one trained encoder, and validation data chooses."""
+    loss: Literal["both", "prototypical", "ge2e"] = "both"
+    clips_per_class: int = Field(3, ge=2)
+    """The least in a batch. If that leaves no room for every class, a batch holds some of them."""
+    temperature: PositiveFloat | None = None
+    """Divides the SVM's margins before the softmax. By default it is fitted on validation data."""
+
+
+def gaussian_kernel(first: Tensor, second: Tensor, gamma: Tensor | float) -> Tensor:
+    """exp(−γ‖a − b‖²). Points are centred first, or their lengths would swamp small distances in float32."""
+    first, second = first - second.mean(0), second - second.mean(0)
+    distances = first.square().sum(1, keepdim=True) + second.square().sum(1) - 2 * first @ second.T
+    return (-gamma * distances.clamp_min(0)).exp()
+
+
+class KernelSvm(Classifier):
+    """(batch, d) → (batch, classes). Until its SVM is fitted, it answers with the nearest centroid."""
+
+    centroids: Tensor
+    gamma: Tensor
+    temperature: Tensor
+    gamma_factor = 1.0
+    """Turns the setting into the γ of `gaussian_kernel`."""
+    is_gaussian = True
+
+    def __init__(self, config: KernelConfig, code_shape: tuple[int, ...], classes: int, widths: tuple[int, int]) -> None:
+        """`widths` are those of `metric_space` and of `points`."""
+        super().__init__(config, code_shape, classes)
+        self.config, self.penalties = config, _listed(config.C)
+        self.log_sharpness = nn.Parameter(torch.tensor(math.log(FIRST_SHARPNESS)))
+        self.svm = SupportVectors(widths[1], classes)
+        self.register_buffer("centroids", torch.zeros(classes, widths[0]))
+        self.register_buffer("gamma", torch.ones(()))
+        self.register_buffer("temperature", torch.ones(()))
+
+    def metric_space(self, code: Tensor) -> Tensor:
+        """Where the losses compare clips."""
+        return code
+
+    def points(self, code: Tensor) -> Tensor:
+        """What the kernel compares. It is worked out once for each clip, and never for a pair."""
+        return code
+
+    def kernel(self, first: Tensor, second: Tensor, gamma: Tensor | float) -> Tensor:
+        return gaussian_kernel(first, second, self.gamma_factor * gamma)
+
+    def forward(self, code: Tensor) -> Tensor:
+        if not len(self.svm.vectors):
+            return self.log_sharpness.exp() * cosines(self.metric_space(code), self.centroids)
+        return self._margins(self.svm, self.points(code), self.gamma) / self.temperature
+
+    def batches(self, labels: Tensor, size: int) -> Sequence[Tensor]:
+        return balanced_batches(labels, size, self.config.clips_per_class)
+
+    def loss(self, code: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        with torch.autocast(code.device.type, enabled=False):
+            points = self.metric_space(code.float())
+            members = functional.one_hot(targets.argmax(1), len(self.centroids)).float()
+            prototypical, ge2e, logits = metric_losses(points, members, self.log_sharpness.exp())
+            counts = members.sum(0)[:, None]
+            self.centroids.lerp_(members.T @ points.detach() / counts.clamp_min(1), CENTROID_MOMENTUM * counts.sign())
+        return {"both": prototypical + ge2e, "prototypical": prototypical, "ge2e": ge2e}[self.config.loss], logits
+
+    def variants(
+        self, examples: Iterator[tuple[Tensor, Tensor]], held_out: Iterator[Tensor], balance: bool
+    ) -> list[Variant]:
+        points, labels = (torch.cat(each) for each in zip(*((self.points(c), y) for c, y in examples), strict=True))
+        asked = [self.points(code) for code in held_out] or [points[:0]]
+        given = points.cpu() if self.is_gaussian else self._matrix(points)
+        variants = []
+        for gamma in _listed(self.config.gamma) if self.is_gaussian else [1.0]:
+            kernel = {"gamma": self.gamma_factor * gamma} if self.is_gaussian else {"kernel": "precomputed"}
+            for penalty in self.penalties:
+                machine = library("sklearn.svm").SVC(
+                    C=penalty, class_weight="balanced" if balance else None, max_iter=MOST_SOLVER_STEPS, **kernel
+                )
+                svm = SupportVectors(points.shape[1], len(self.centroids))
+                svm.adopt(machine.fit(given.numpy(), labels.cpu().numpy()), points)
+                margins = torch.cat([self._margins(svm, batch, gamma) for batch in asked])
+                settings = {"gamma": gamma, "C": penalty} if self.is_gaussian else {"C": penalty}
+                variants.append(Variant(settings, margins, self.config.temperature, partial(self._adopt, svm, gamma)))
+        return variants
+
+    def _adopt(self, svm: SupportVectors, gamma: float, temperature: float) -> None:
+        self.svm = svm
+        self.gamma.fill_(gamma)
+        self.temperature.fill_(temperature)
+
+    def _margins(self, svm: SupportVectors, points: Tensor, gamma: Tensor | float) -> Tensor:
+        return svm(self.kernel(points, svm.vectors, gamma))
+
+    def _matrix(self, points: Tensor) -> Tensor:
+        """In float64, which scikit-learn takes without a copy."""
+        matrix = torch.empty(len(points), len(points), dtype=torch.float64)
+        for rows, batch in zip(matrix.split(ROWS_AT_ONCE), points.split(ROWS_AT_ONCE), strict=True):
+            rows.copy_(self.kernel(batch, points, 1.0))
+        return matrix
+
+
+def code_width(kind: str, code_shape: tuple[int, ...]) -> int:
+    if len(code_shape) != 1:
+        raise IncompatibleError(
+            f"{kind} reads a list of numbers, and this code's shape is {code_shape}. Use the embedding encoder."
+        )
+    return code_shape[0]
+
+
+def _listed(values: Any) -> list[float]:
+    return values if isinstance(values, list) else [values]

@@ -1,0 +1,1 @@
+"""The circuits, described once, and the two ways to run them."""
