@@ -2,7 +2,7 @@
 
     python benchmarks/quantum_speed.py [BATCH...]
 
-Everything runs on one thread. Besides wavesweep's own way to PennyLane, it tries circuits written for PennyLane's speed.
+All on one thread. Besides wavesweep's own way to PennyLane, it tries circuits written for PennyLane's speed.
 """
 
 import os

@@ -194,5 +194,5 @@ def test_a_linear_kernel_matrix_too_large_for_a_trial_is_refused(tones):
     problem = Problem.load(definition, memory=10**10)
 
     assert problem.sizes(params)
-    with pytest.raises(wavesweep.IncompatibleError, match=r"10\.0 GB of memory, and needs about 20\.0 GB for the linear"):
+    with pytest.raises(wavesweep.IncompatibleError, match=r"10\.0 GB of memory, and needs about 20\.0 GB for the lin"):
         problem.sizes(params | {"classifier.kernel": "linear"})

@@ -11,8 +11,8 @@ import pytest
 import wavesweep
 from helpers import command, mlflow_runs, read_csv, run_inline, save_study, tiny_study, write_tones
 from wavesweep.core.errors import InputError
-from wavesweep.study.selection import Selection
 from wavesweep.core.spreadsheet import unguard
+from wavesweep.study.selection import Selection
 
 CONFIRM = {"finalists": 3, "seeds": 3}
 
@@ -45,7 +45,7 @@ def test_a_clearly_worse_finalist_is_told_apart(tones, tmp_path):
 def test_shuffled_labels_are_called_no_better_than_chance(tmp_path):
     files = sorted(write_tones(tmp_path / "clips", speakers=30).rglob("*.wav"))
     labels = np.random.default_rng(0).permutation([file.parent.name for file in files])
-    (tmp_path / "clips.csv").write_text("path,label\n" + "".join(map("{},{}\n".format, files, labels)))
+    (tmp_path / "clips.csv").write_text("path,label\n" + "".join(map("{},{}\n".format, files, labels, strict=False)))
 
     summary = run_inline(tiny_study(tmp_path / "clips.csv", search={"trials": 12}, confirm=CONFIRM), tmp_path / "runs")
 

@@ -94,7 +94,7 @@ def train(
 
 def check_study(
     study: Study, data: Location | None = None, overrides: Overrides = None, out: Location = DEFAULT_WORKSPACE
-) -> "Outline":
+) -> Outline:
     """Validate a study and its data, and say how large the job is. It only reads the workspace."""
     from wavesweep.study.definition import define
     from wavesweep.study.locate import open_document
@@ -141,7 +141,7 @@ def evaluate(
     clips: Literal["unseen", "test", "all"] = "unseen",
     root: Location | None = None,
     columns: Mapping[str, str] | None = None,
-) -> "Evaluation":
+) -> Evaluation:
     """Score a model on labelled recordings, by default leaving out any that trained or chose it."""
     from wavesweep.bundle.evaluate import evaluate_bundle
     from wavesweep.data.settings import DataSettings

@@ -23,7 +23,7 @@ class Manifest(ModelSpec, frozen=True):
     """The study, trial, seed and data that it came from."""
 
     @classmethod
-    def read(cls, folder: Folder) -> "Manifest":
+    def read(cls, folder: Folder) -> Manifest:
         if not folder.exists(MANIFEST_FILE):
             raise InputError(f"{folder}: holds no {MANIFEST_FILE}. Give a bundle's folder, such as runs/NAME/best.")
         try:

@@ -52,7 +52,9 @@ class KernelSvm(Classifier):
     """Turns the setting into the γ of `gaussian_kernel`."""
     is_gaussian = True
 
-    def __init__(self, config: KernelConfig, code_shape: tuple[int, ...], classes: int, widths: tuple[int, int]) -> None:
+    def __init__(
+        self, config: KernelConfig, code_shape: tuple[int, ...], classes: int, widths: tuple[int, int]
+    ) -> None:
         """`widths` are those of `metric_space` and of `points`."""
         super().__init__(config, code_shape, classes)
         self.config, self.penalties = config, _listed(config.C)

@@ -8,7 +8,7 @@ from wavesweep.core.registry import register_classifier
 
 class RbfSvmConfig(KernelConfig):
     gamma: Values = Field([0.01, 0.03, 0.1, 0.3])
-    """In exp(−γ‖x − x′‖²). Every value in a list is tried on one trained encoder, and validation data chooses."""
+    """In exp(−γ‖a − b‖²). Every value in a list is tried on one trained encoder, and validation data chooses."""
 
 
 @register_classifier("rbf_svm")

@@ -71,7 +71,7 @@ def promote(name: StudyName, out: Out = OUT) -> None:
     print(f"Version {promote_winner(open_workspace(out), name).version} of {name} is the champion.")
 
 
-def _load(model: str, out: str, trust_code: bool) -> "wavesweep.Predictor":
+def _load(model: str, out: str, trust_code: bool) -> wavesweep.Predictor:
     predictor = wavesweep.load_model(model, out, trust_code)
     if predictor.manifest.origin.get("synthetic"):
         typer.echo("This model was trained on the synthetic demo data.", err=True)

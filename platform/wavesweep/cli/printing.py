@@ -50,7 +50,7 @@ def print_result(summary: Summary, out: str, promoted_version: int | None) -> No
     print(f"  wavesweep ui{where}\n  {promote}wavesweep serve{where}")
 
 
-def print_outline(outline: "Outline") -> None:
+def print_outline(outline: Outline) -> None:
     data = outline.data
     print("\n".join(data_wording.description(data)))
     print_table(tables.classes(data))
@@ -66,7 +66,7 @@ def print_outline(outline: "Outline") -> None:
         print(f"Left out, {describe_params(cell, cell)}: {reason}")
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def print_evaluation(evaluation: Evaluation) -> None:
     print(f"{evaluation.source}: {evaluation}.")
     if evaluation.seen_left_out:
         print(f"Left out: {counted(evaluation.seen_left_out, 'recording')} that trained or chose the model.")

@@ -72,7 +72,7 @@ def _resumable() -> Iterator[None]:
         raise typer.Exit(getattr(stop, "exit_status", 130)) from None
 
 
-def _show(summary: "wavesweep.Summary", out: str, promote: bool) -> None:
+def _show(summary: wavesweep.Summary, out: str, promote: bool) -> None:
     from wavesweep.cli.printing import print_result
 
     print_result(summary, out, wavesweep.promote(summary.name, out) if promote else None)

@@ -15,7 +15,7 @@ class Machine:
     gpus: int
 
     @classmethod
-    def here(cls) -> "Machine":
+    def here(cls) -> Machine:
         import torch
 
         # joblib counts only the CPUs that a container or a batch job was given.

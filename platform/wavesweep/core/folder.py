@@ -16,10 +16,10 @@ class Folder:
     path: str
 
     @classmethod
-    def local(cls, path: str | Path) -> "Folder":
+    def local(cls, path: str | Path) -> Folder:
         return cls(fs.LocalFileSystem(), str(typed_path(path).resolve()))
 
-    def __truediv__(self, name: str) -> "Folder":
+    def __truediv__(self, name: str) -> Folder:
         return Folder(self.filesystem, self.locate(name))
 
     def __str__(self) -> str:
@@ -62,7 +62,7 @@ class Folder:
         elif kind != fs.FileType.NotFound:
             self.filesystem.delete_file(self.locate(name))
 
-    def move_to(self, destination: "Folder") -> None:
+    def move_to(self, destination: Folder) -> None:
         self.filesystem.move(self.path, destination.path)
 
     def _type(self, name: str) -> fs.FileType:

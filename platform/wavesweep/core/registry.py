@@ -1,24 +1,20 @@
 """Find an encoder or a classifier by the name that a study gives it."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from wavesweep.core.classifier import Classifier
 from wavesweep.core.encoder import Encoder
 from wavesweep.core.errors import InputError, suggest
 
-Component = TypeVar("Component", Encoder, Classifier)
-Registered = TypeVar("Registered", bound=type)
 
-
-class Registry(dict[str, type[Component]], Generic[Component]):
+class Registry[Component: (Encoder, Classifier)](dict[str, type[Component]]):
     def __init__(self, role: str) -> None:
         self.role = role
 
     def __missing__(self, kind: str) -> type[Component]:
         raise InputError(f"There is no {self.role} named {kind!r}. {suggest(kind, self)}")
 
-    def register(self, kind: str) -> Callable[[Registered], Registered]:
+    def register[Registered: type](self, kind: str) -> Callable[[Registered], Registered]:
         def add(component: Registered) -> Registered:
             # A user's own component may replace itself: its file is run again after an edit.
             if kind in self and self[kind].__module__.startswith("wavesweep."):

@@ -40,7 +40,7 @@ class Clip:
 class Listing:
     root: Path
     clips: list[Clip]
-    background: "Listing | None" = None
+    background: Listing | None = None
     """Noise to mix into training windows."""
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each file that is no clip."""

@@ -41,7 +41,7 @@ class Dataset:
     skipped: dict[str, str]
     """The reason for each file that was left out."""
     notes: list[str]
-    background: "Dataset | None" = None
+    background: Dataset | None = None
 
     def __len__(self) -> int:
         return len(self.clips)

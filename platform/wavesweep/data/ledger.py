@@ -29,7 +29,7 @@ class Ledger:
     deals: dict[str, Deal] = field(default_factory=dict)
 
     @classmethod
-    def after(cls, stored: Sequence[bytes]) -> "Ledger":
+    def after(cls, stored: Sequence[bytes]) -> Ledger:
         loaded = map(safetensors.numpy.load, stored)
         return cls([{name: (each[f"marks:{name}"], each[name]) for name in each if ":" not in name} for each in loaded])
 

@@ -24,7 +24,7 @@ class Posts:
     sample_rate = TEXT_RATE
 
     @classmethod
-    def of(cls, clips: list[Clip]) -> "Posts":
+    def of(cls, clips: list[Clip]) -> Posts:
         posts = [post_samples(clip.text) for clip in clips]
         table = np.zeros(len(clips), ROW)
         table["length"], table["step"], table["codec"] = [len(post) for post in posts], 1, "text"

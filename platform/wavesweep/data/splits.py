@@ -20,7 +20,7 @@ class Fold:
     train: np.ndarray
     validation: np.ndarray
 
-    def limited_to(self, size: int | None, labels: np.ndarray, seed: int) -> "Fold":
+    def limited_to(self, size: int | None, labels: np.ndarray, seed: int) -> Fold:
         if size is None:
             return self
         return Fold(np.sort(self.train[stratified_order(labels[self.train], seed)[:size]]), self.validation)

@@ -1,4 +1,4 @@
-"""The fixed quantum layer of QCNN-DNN (Yang et al. 2021): each 2×2 patch of a log-mel spectrogram drives four qubits."""
+"""The fixed quantum layer of QCNN-DNN (Yang et al. 2021): each 2×2 patch of log-mel power drives four qubits."""
 
 import math
 

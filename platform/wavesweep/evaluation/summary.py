@@ -38,7 +38,7 @@ class Spread(BaseModel):
     values: list[float]
 
     @classmethod
-    def of(cls, values: list[float]) -> "Spread | None":
+    def of(cls, values: list[float]) -> Spread | None:
         deviation = statistics.stdev(values) if len(values) > 1 else None
         return cls(mean=statistics.fmean(values), deviation=deviation, values=values) if values else None
 
@@ -111,7 +111,7 @@ class Summary(BaseModel):
     trials: list[Trial]
 
     @classmethod
-    def read(cls, workspace: Folder, name: str) -> "Summary":
+    def read(cls, workspace: Folder, name: str) -> Summary:
         folder = workspace / name
         if name not in workspace.names() or not folder.exists(SUMMARY_FILE):
             finished = [other for other in workspace.names() if (workspace / other).exists(SUMMARY_FILE)]

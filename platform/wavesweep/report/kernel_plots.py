@@ -35,7 +35,7 @@ def _matrix(view: KernelView, names: dict[int, str]) -> Plot:
             middles = [np.flatnonzero(view.labels == label).mean() for label in names]
             axes.set_yticks(middles, list(names.values()), fontsize=7)
 
-    caption = f"{len(view.labels)} validation clips, in the order of their classes. Each class should be a bright block."
+    caption = f"{len(view.labels)} validation clips, sorted by class. Each class should be a bright block."
     return plot("Kernel matrix", caption, draw, height=3.6)
 
 

@@ -34,7 +34,7 @@ def admit(request: Request, token: str | None) -> None:
 async def read_body(request: Request) -> bytes:
     """The raw body, or its multipart field `file`."""
 
-    async def limited() -> AsyncGenerator[bytes, None]:
+    async def limited() -> AsyncGenerator[bytes]:
         size = 0
         async for chunk in request.stream():
             size += len(chunk)

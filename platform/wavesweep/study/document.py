@@ -29,7 +29,7 @@ class Document:
     places: dict[Key, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path) -> Document:
         try:
             with path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -43,7 +43,7 @@ class Document:
         return cls(str(path), values, path.parent, {key: f"{path}, line {line}" for key, line in lines.items()})
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], name: str = "The study") -> "Document":
+    def of(cls, values: Mapping[str, Any], name: str = "The study") -> Document:
         return cls(name, _plain(values))
 
     def set(self, dotted: str, value: object, place: str) -> None:

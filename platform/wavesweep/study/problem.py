@@ -59,7 +59,7 @@ class Problem:
     """Bytes for each trial."""
 
     @classmethod
-    def load(cls, definition: Definition, ledger: Ledger | None = None, memory: float = math.inf) -> "Problem":
+    def load(cls, definition: Definition, ledger: Ledger | None = None, memory: float = math.inf) -> Problem:
         settings, search = definition.file.data, definition.file.search
         dataset = load_dataset(settings)
         partitions = make_partitions(dataset, settings, ledger)
@@ -113,7 +113,9 @@ class Problem:
         trained = self.partitions[0].non_test if settings.folds else self.partitions[0].folds[0].train
         counts = dataset.window_counts if settings.test_folds else dataset.window_counts[trained]
         windows = round(counts.mean() * (params.get(TRAIN_SIZE) or len(counts)))
-        workload = Workload(windows, params[BATCH_SIZE], min(windows_at_once(dataset.window), len(dataset.window_owners)))
+        workload = Workload(
+            windows, params[BATCH_SIZE], min(windows_at_once(dataset.window), len(dataset.window_owners))
+        )
         for purpose, needed in model.classifier.memory(workload).items():
             if needed > self.memory:
                 raise IncompatibleError(

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -12,10 +12,10 @@ from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.settings import Settings
 from wavesweep.study.document import Document, Key
 
-Parsed = TypeVar("Parsed", bound=Settings)
 
-
-def validated(settings: type[Parsed], values: Mapping[str, Any], document: Document, key: Key) -> Parsed:
+def validated[Parsed: Settings](
+    settings: type[Parsed], values: Mapping[str, Any], document: Document, key: Key
+) -> Parsed:
     try:
         return settings.parse(values)
     except ValidationError as error:

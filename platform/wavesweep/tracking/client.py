@@ -35,7 +35,7 @@ def has_store(workspace: Folder) -> bool:
     return bool(os.environ.get("MLFLOW_TRACKING_URI")) or workspace.exists(DATABASE_FILE)
 
 
-def connect(workspace: Folder) -> "MlflowClient":
+def connect(workspace: Folder) -> MlflowClient:
     for name, value in SWITCHES.items():
         os.environ.setdefault(name, value)
     from mlflow import MlflowClient

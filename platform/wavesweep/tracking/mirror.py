@@ -67,7 +67,7 @@ class Mirror:
         self._queued = False
         self._attempt(lambda runs: None)
 
-    def _finish_with(self, action: Callable[["StudyRuns"], object]) -> Exception | None:
+    def _finish_with(self, action: Callable[[StudyRuns], object]) -> Exception | None:
         self._hurry.set()
         try:
             # Twice, since the first failure may only show that an experiment was deleted under us.
@@ -75,7 +75,7 @@ class Mirror:
         finally:
             self._hurry.clear()
 
-    def _attempt(self, action: Callable[["StudyRuns"], object]) -> Exception | None:
+    def _attempt(self, action: Callable[[StudyRuns], object]) -> Exception | None:
         try:
             runs = self._runs or self._open()
             with self._lock:
@@ -89,7 +89,7 @@ class Mirror:
             return error
         return None
 
-    def _open(self) -> "StudyRuns":
+    def _open(self) -> StudyRuns:
         client = connect(self._study[0])
         from wavesweep.tracking.runs import StudyRuns
 
