@@ -17,7 +17,6 @@ from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.libraries import library
 from wavesweep.core.settings import Settings
 
-FIRST_SHARPNESS = 10.0
 CENTROID_MOMENTUM = 0.2
 ROWS_AT_ONCE = 256
 MOST_SOLVER_STEPS = 10_000_000  # libsvm's own bound, which scikit-learn lifts
@@ -28,7 +27,13 @@ class KernelConfig(Settings):
     gamma: Values = 1.0
     C: Values = Field([0.3, 3.0, 30.0])
     """The SVM's penalty. Every value in a list is tried on one trained encoder, and validation data chooses."""
-    loss: Literal["both", "prototypical", "ge2e"] = "both"
+    loss: Literal["both", "prototypical", "ge2e"] = "ge2e"
+    sharpness: PositiveFloat = 4.0
+    """What cosines are multiplied by at first. It is then learnt."""
+    proxy_weight: float = Field(5.0, ge=0)
+    """Of a third loss, against a learnt point for each class. It is steadier than the centroids of a small batch."""
+    centred: bool = True
+    """Take cosines around the mean. Projections lie close together, far from zero, so their own cosines are near 1."""
     clips_per_class: int = Field(3, ge=2)
     """The least in a batch. If that leaves no room for every class, a batch holds some of them."""
     temperature: PositiveFloat | None = None
@@ -58,7 +63,8 @@ class KernelSvm(Classifier):
         """`widths` are those of `metric_space` and of `points`."""
         super().__init__(config, code_shape, classes)
         self.config, self.penalties = config, _listed(config.C)
-        self.log_sharpness = nn.Parameter(torch.tensor(math.log(FIRST_SHARPNESS)))
+        self.log_sharpness = nn.Parameter(torch.tensor(math.log(config.sharpness)))
+        self.proxies = nn.Parameter(0.1 * torch.randn(classes, widths[0])) if config.proxy_weight else None
         self.svm = SupportVectors(widths[1], classes)
         self.register_buffer("centroids", torch.zeros(classes, widths[0]))
         self.register_buffer("gamma", torch.ones(()))
@@ -77,7 +83,8 @@ class KernelSvm(Classifier):
 
     def forward(self, code: Tensor) -> Tensor:
         if not len(self.svm.vectors):
-            return self.log_sharpness.exp() * cosines(self.metric_space(code), self.centroids)
+            origin = self._origin(self.centroids)
+            return self.log_sharpness.exp() * cosines(self.metric_space(code) - origin, self.centroids - origin)
         return self._margins(self.svm, self.points(code), self.gamma) / self.temperature
 
     def batches(self, labels: Tensor, size: int) -> Sequence[Tensor]:
@@ -87,10 +94,15 @@ class KernelSvm(Classifier):
         with torch.autocast(code.device.type, enabled=False):
             points = self.metric_space(code.float())
             members = functional.one_hot(targets.argmax(1), len(self.centroids)).float()
-            prototypical, ge2e, logits = metric_losses(points, members, self.log_sharpness.exp())
+            centred, sharpness = points - self._origin(points), self.log_sharpness.exp()
+            prototypical, ge2e, logits = metric_losses(centred, members, sharpness)
+            loss = {"both": prototypical + ge2e, "prototypical": prototypical, "ge2e": ge2e}[self.config.loss]
+            if self.proxies is not None:
+                to_proxies = sharpness * cosines(centred, self.proxies)
+                loss = loss + self.config.proxy_weight * functional.cross_entropy(to_proxies, targets)
             counts = members.sum(0)[:, None]
             self.centroids.lerp_(members.T @ points.detach() / counts.clamp_min(1), CENTROID_MOMENTUM * counts.sign())
-        return {"both": prototypical + ge2e, "prototypical": prototypical, "ge2e": ge2e}[self.config.loss], logits
+        return loss, logits
 
     def variants(
         self, examples: Iterator[tuple[Tensor, Tensor]], held_out: Iterator[Tensor], balance: bool
@@ -111,6 +123,9 @@ class KernelSvm(Classifier):
                 settings = {"gamma": gamma, "C": penalty} if self.is_gaussian else {"C": penalty}
                 variants.append(Variant(settings, margins, self.config.temperature, partial(self._adopt, svm, gamma)))
         return variants
+
+    def _origin(self, points: Tensor) -> Tensor:
+        return self.config.centred * points.mean(0)
 
     def _adopt(self, svm: SupportVectors, gamma: float, temperature: float) -> None:
         self.svm = svm

@@ -24,7 +24,7 @@ class QuantumSvmConfig(KernelConfig):
     """`gaussian` compares each qubit's ⟨X⟩, ⟨Y⟩ and ⟨Z⟩. `linear` is the squared overlap of whole states."""
     gamma: Values = Field([0.1, 0.3, 1.0, 3.0])
     """Of the Gaussian kernel. Every value in a list is tried on one trained encoder, and validation data chooses."""
-    scale: PositiveFloat = 0.1
+    scale: PositiveFloat = 0.03
     """Multiplies the code. Too small a scale makes the kernel a constant, and too large a one the identity."""
     steps: int = Field(10, ge=1, le=1000)
     """Trotter steps."""

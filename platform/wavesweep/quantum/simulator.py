@@ -23,6 +23,15 @@ GENERATORS = {f"R{axis}": (pauli, 0.5, 0.0) for axis, pauli in PAULIS.items()} |
 }
 
 
+def _real(*matrices: np.ndarray) -> Tensor:
+    stacked = np.array(matrices)
+    return torch.tensor(np.block([[stacked.real, -stacked.imag], [stacked.imag, stacked.real]]), device="cpu")
+
+
+TERMS = {name: _real(np.eye(len(matrix)), -1j * matrix) for name, (matrix, _, _) in GENERATORS.items()}
+OBSERVED = _real(*PAULIS.values()).flatten(1).T
+
+
 class Simulator:
     def states(self, circuit: Circuit) -> Tensor:
         like = circuit.opening[0].angle
@@ -36,12 +45,11 @@ class Simulator:
 
     def projections(self, circuit: Circuit) -> Tensor:
         state = self.states(circuit)
-        paulis = torch.stack([_real(pauli, state).flatten() for pauli in PAULIS.values()], 1)
         halves = (
             state.unflatten(2, (2**wire, 2, -1)).transpose(2, 3).flatten(3).flatten(1, 2)
             for wire in range(circuit.qubits)
         )
-        return (torch.stack([rows @ rows.mT for rows in halves], 1).flatten(2) @ paulis).flatten(1)
+        return (torch.stack([rows @ rows.mT for rows in halves], 1).flatten(2) @ OBSERVED.to(state)).flatten(1)
 
 
 def kept_bytes(qubits: int, repeats: int) -> int:
@@ -54,15 +62,11 @@ def state_bytes(qubits: int) -> int:
     return torch.complex64.itemsize * 2**qubits
 
 
-def _real(matrix: np.ndarray, like: Tensor) -> Tensor:
-    blocks = np.block([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]])
-    return torch.tensor(blocks, dtype=like.dtype, device=like.device)
-
-
 def _matrix(gate: Gate) -> Tensor:
-    generator, factor, offset = GENERATORS[gate.name]
+    _, factor, offset = GENERATORS[gate.name]
     turn = (factor * gate.angle + offset).reshape(-1, 1, 1)
-    return turn.cos() * _real(np.eye(len(generator)), turn) + turn.sin() * _real(-1j * generator, turn)
+    identity, rest = TERMS[gate.name].to(turn).unbind()
+    return torch.addcmul(turn.cos() * identity, turn.sin(), rest)
 
 
 def _apply(matrix: Tensor, wires: Sequence[int], state: Tensor) -> Tensor:

@@ -58,7 +58,8 @@ class Learner:
         settings, encoder, device = self.settings, self.model.encoder, self.feed.device
         torch.manual_seed(derive_seed(self.seed, epoch))
         self.model.train()
-        batches = self.model.classifier.batches(self.labels, settings.batch_size)
+        passes = [self.model.classifier.batches(self.labels, settings.batch_size) for _ in range(settings.passes)]
+        batches = [batch for each in passes for batch in each]
         # Summed on the device, so that no step waits for it.
         totals = torch.zeros(2, device=device)
         for step, batch in enumerate(batches):

@@ -9,7 +9,9 @@ from wavesweep.core.settings import Settings
 
 class TrainingSettings(Settings):
     epochs: int = Field(12, ge=1, le=10_000)
-    """Passes over the training data. The one with the best validation score is kept."""
+    """Each ends with a validation score, and the best one is kept."""
+    passes: int = Field(1, ge=1, le=1000)
+    """Over the training data in each epoch. With few recordings, more than one saves time on validation."""
     patience: int | None = Field(None, ge=1)
     """End training after this many epochs without a lower validation loss."""
     batch_size: int = Field(32, ge=2)
