@@ -42,6 +42,9 @@ def promoted(finished, tones, tmp_path_factory):
     text = {"name": "words", "encoder": {"kind": "firwin", "chunks": 2}, "classifier": {"kind": "mlp"}}
     run_inline(tiny_study(write_posts(runs.parent / "posts.csv"), search={"trials": 1}, **text), runs)
     wavesweep.promote("words", runs)
+    quantum = {"encoder": {"kind": "embedding", "dimensions": 3}, "classifier": {"kind": "quantum_svm"}}
+    run_inline(tiny_study(tones, name="quantum", search={"trials": 1}, **quantum), runs)
+    wavesweep.promote("quantum", runs)
     return runs
 
 
@@ -133,7 +136,7 @@ def test_predict_needs_no_ray_and_answers_the_good_files(promoted, tones, tmp_pa
     assert result.returncode == 2 and "ray.py: not audio" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["curves", "tiny"])
+@pytest.mark.parametrize("name", ["curves", "tiny", "quantum"])
 @pytest.mark.parametrize(("seconds", "rate"), [(0.1, RATE), (0.03, RATE), (2.5, 44_100)])
 def test_served_scores_are_the_bundles_and_encode_then_classify_is_predict(
     http, promoted, tmp_path, name, seconds, rate
@@ -164,7 +167,7 @@ def test_a_text_model_is_served_utf_8(http, promoted, repeats):
 
 def test_each_model_is_two_deployments(http):
     names = [name.rpartition(":")[2].partition(".")[0].strip() for name in http.replicas]
-    models = ["curves", "tiny", "words"]
+    models = ["curves", "quantum", "tiny", "words"]
     assert names == ["Gateway", *(f"{model}-{half}" for model in models for half in ("classifier", "encoder"))]
     assert [model["name"] for model in http.get("/v1/models").json()["models"]] == models
     assert "/v1/models/{name}/classify" in http.get("/openapi.json").json()["paths"]

@@ -13,6 +13,8 @@ def test_trials_share_a_gpu_repeat_exactly_and_give_a_bundle_for_the_cpu(tones, 
         "mfcc": {"encoder": {"kind": "mfcc"}, "classifier": {"kind": "bc_resnet"}},
         "logmel": {"encoder": {"kind": "logmel"}, "classifier": {"kind": "tc_resnet"}},
         "exact": {"encoder": {"kind": "firwin", "filters": [8, 8], "chunks": 2}, "classifier": {"kind": "lstm"}},
+        "quantum": {"encoder": {"kind": "embedding", "dimensions": 4}, "classifier": {"kind": "quantum_svm"}},
+        "qcnn": {"encoder": {"kind": "quanvolution"}, "classifier": {"kind": "attention_rnn"}},
         "strided": {
             "encoder": {"kind": "firwin", "mode": "strided"},
             "classifier": {"kind": "mlp"},

@@ -22,7 +22,15 @@ from wavesweep.study.locate import open_document
 from wavesweep.study.problem import Problem
 from wavesweep.training.variants import fit_temperature
 
-EMBEDDING = {"kind": "embedding", "bands": 12, "dimensions": 3, "width": 0.3}
+EMBEDDING = {"kind": "embedding", "bands": 12, "dimensions": 3, "width": 0.25}
+FLAT = """
+import wavesweep
+from wavesweep.classifiers.logistic import Logistic
+
+@wavesweep.register_classifier("flat")
+class Flat(Logistic):
+    pass
+"""
 
 
 def kernel_study(source, classifier, encoder=EMBEDDING, **sections):
@@ -169,6 +177,18 @@ def test_a_refit_keeps_what_the_folds_chose(tones, tmp_path):
     assert summary.best.test.accuracy > 0.8
 
 
+def test_a_users_own_network_inside_an_embedding_travels_in_the_bundle(tones, tmp_path):
+    (tmp_path / "flat.py").write_text(FLAT)
+    encoder = {"kind": "embedding", "network": "flat"}
+    study = kernel_study(tones, {"kind": "rbf_svm"}, encoder, plugins=[str(tmp_path / "flat.py")])
+
+    run_inline(study, tmp_path)
+
+    assert [each["name"] for each in json.loads((tmp_path / "tiny/best/model.json").read_text())["plugins"]] == [
+        "flat.py"
+    ]
+
+
 @pytest.mark.parametrize(
     ("encoder", "classifier", "message"),
     [
@@ -176,7 +196,7 @@ def test_a_refit_keeps_what_the_folds_chose(tones, tmp_path):
         ({"dimensions": 400}, {}, "needs 401 qubits"),
         ({"network": "tc_resnt"}, {}, "Did you mean 'tc_resnet'"),
         ({"network": "rbf_svm"}, {}, "not a network"),
-        ({"network_settings": {"dept": 8}}, {}, "tc_resnet's dept: no such setting"),
+        ({"network_settings": {"dept": 8}}, {}, "matchboxnet's dept: no such setting"),
         ({}, {"device": "lightning.qbit"}, "Did you mean 'lightning.qubit'"),
         ({}, {"shots": 100}, "shots need a PennyLane device"),
         ({}, {"shots": 100, "device": "default.qubit", "kernel": "linear"}, "a circuit for every pair"),

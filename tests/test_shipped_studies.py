@@ -19,9 +19,13 @@ def data(name, few_tones, tmp_path):
     return write_posts(tmp_path / "posts.csv") if name.endswith("text") else few_tones
 
 
+def few_clips(name):
+    return {"data.train_size": {"grid": [8, 16]}} if name.endswith(("quantum_kernel", "quantum_english")) else {}
+
+
 @pytest.mark.parametrize("name", STUDIES)
 def test_every_cell_can_be_built(name, data):
-    outline = wavesweep.check_study(name, data, {"data.sample_rate": 16_000, "data.seconds": 1.0})
+    outline = wavesweep.check_study(name, data, {"data.sample_rate": 16_000, "data.seconds": 1.0} | few_clips(name))
     assert outline.left_out == []
     assert outline.trials >= outline.cells
 
@@ -32,7 +36,7 @@ def test_a_shortened_run_trains_every_cell(name, data, tmp_path):
     shorter = {"data.sample_rate": 4000, "data.seconds": 0.25, "search.trials": 1, "confirm.seeds": 1}
     if "firwin" in name:  # its chunks and decimation need the full window
         del shorter["data.sample_rate"], shorter["data.seconds"]
-    study = open_document(name, data, shorter | {"training.epochs": 1}).values
+    study = open_document(name, data, shorter | few_clips(name) | {"training.epochs": 1}).values
     for section in [study, *study.get("candidates", {}).get("grid", {}).values()]:
         section["training"] = section.get("training", {}) | {"epochs": 1}
         if section.get("encoder", {}).get("order") == 7:

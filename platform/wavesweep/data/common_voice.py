@@ -26,7 +26,8 @@ def single_words(file: Path) -> Iterator[tuple[int, Clip]]:
     table = Table(file, COLUMNS, by_patient=False, bare_tabs=True)
     if (segment := table.index("segment")) is not None:
         table.columns["segment"] = segment
-    marked, short = [], []
+    marked: list[tuple[int, Clip]] = []
+    short: list[tuple[int, Clip]] = []
     for line, row in table:
         cells = {column: cell.strip('"') for column, cell in row.items()}
         word = cells["label"].strip(AROUND_A_WORD)

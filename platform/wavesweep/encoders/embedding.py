@@ -19,7 +19,7 @@ class EmbeddingConfig(SpectralConfig):
     """Mel bands, from `low_hz` to half the sample rate."""
     dimensions: int = Field(8, ge=1, le=4096)
     """The code's width. `quantum_svm` takes one qubit more."""
-    network: str = "tc_resnet"
+    network: str = "matchboxnet"
     """A classifier's name. Its outputs become the code."""
     width: float | None = None
     """The network's `width`."""

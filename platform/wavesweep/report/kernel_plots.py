@@ -46,9 +46,11 @@ def _embedding(view: KernelView, names: dict[int, str]) -> Plot:
         axes, colours = figure.add_subplot(xticks=[], yticks=[]), matplotlib.color_sequences["tab10"]
         for number, label in enumerate(names):
             turn, colour = divmod(number, len(colours))
-            axes.scatter(*flat[view.labels == label].T, 14, color=colours[colour], marker=MARKERS[turn % len(MARKERS)])
+            axes.scatter(
+                *flat[view.labels == label].T, s=14, color=colours[colour], marker=MARKERS[turn % len(MARKERS)]
+            )
         if len(names) <= MOST_CLASSES_NAMED:
-            figure.legend(axes.collections, names.values(), loc="outside right", fontsize=7, handletextpad=0.1)
+            figure.legend(axes.collections, names.values(), loc="outside right center", fontsize=7, handletextpad=0.1)
 
     caption = "The same clips where the losses compare them, on the first two principal components."
     return plot("Embedding", caption, draw, height=3.6)
