@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from helpers import PITCHES, save_study, write_tones
@@ -33,7 +34,15 @@ def hard_tones(tmp_path_factory):
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """A workspace in which the real command has run a curve study on Ray, with labels that look like code."""
-    folder = tmp_path_factory.mktemp("finished")
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "finished"  # one for all of pytest's workers
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "stderr").exists():
+            run_curve_study(folder)
+    return folder
+
+
+def run_curve_study(folder):
     write_tones(folder / "data", dict(zip(["<b>", "=1+1", "$x$ é"], PITCHES.values(), strict=True)))
     study = {
         "name": "curves",
@@ -49,7 +58,6 @@ def finished(tmp_path_factory):
     assert result.returncode == 0, result.stderr
     (folder / "stdout").write_text(result.stdout)
     (folder / "stderr").write_text(result.stderr)
-    return folder
 
 
 @pytest.fixture(scope="session")

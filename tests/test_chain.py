@@ -175,7 +175,7 @@ def test_each_model_is_two_deployments(http):
 
 def test_bad_requests_get_a_4xx_with_the_cause(http, tones, tmp_path):
     clip = (tones / "low/s00_0.wav").read_bytes()
-    encoder_hash = {"encoder_hash": http.get("/v1/models").json()["models"][1]["encoder_hash"]}
+    encoder_hash = {"encoder_hash": http.get("/v1/models").json()["models"][2]["encoder_hash"]}
     long = write_wav(tmp_path / "long.wav", np.zeros(121 * RATE)).read_bytes()
 
     def code(values):

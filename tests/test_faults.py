@@ -53,7 +53,7 @@ def assert_same_as_undisturbed(study, out, tmp_path):
 STOPS = [(os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGTERM, 143), (os.kill, signal.SIGKILL, -9)]
 
 
-@pytest.mark.parametrize("stops", [STOPS[::2], pytest.param(STOPS, marks=pytest.mark.long)], ids=["two", "all"])
+@pytest.mark.parametrize("stops", [STOPS[:1], pytest.param(STOPS, marks=pytest.mark.long)], ids=["ctrl_c", "all"])
 def test_a_study_goes_on_after_ctrl_c_sigterm_and_kill(stops, hard_tones, tmp_path):
     study = slow_study(hard_tones, tmp_path, trials=6)
     arguments = ["study", save_study(tmp_path, study), "--out", tmp_path / "runs"]

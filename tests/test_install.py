@@ -19,7 +19,8 @@ def run(*arguments, **options):
     return result.stdout
 
 
-@pytest.mark.parametrize("form", ["wheel", pytest.param("git", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("form", ["wheel", "git"])
 def test_an_installed_copy_runs_a_ready_made_study(form, tones, tmp_path):
     source, python = tmp_path / "source", tmp_path / "env/bin/python"
     for folder in ("platform", "studies"):

@@ -91,6 +91,7 @@ def test_train_fits_one_configuration_and_refuses_a_search(tones, tmp_path):
     assert wavesweep.load_model("tiny", tmp_path).predict(tones / "low/s00_0.wav").label == "low"
 
 
+@pytest.mark.long
 def test_minutes_end_a_search_with_a_confirmed_winner_and_more_minutes_extend_it(tones, tmp_path):
     def run(minutes):
         search, confirm = {"trials": None, "minutes": minutes}, {"finalists": 1, "seeds": 1}
