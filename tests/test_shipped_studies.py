@@ -20,7 +20,7 @@ def data(name, few_tones, tmp_path):
 
 
 def few_clips(name):
-    return {"data.train_size": {"grid": [8, 16]}} if name.endswith(("quantum_kernel", "quantum_english")) else {}
+    return {"data.train_size": {"grid": [8, 16]}} if name.endswith("quantum_english") else {}
 
 
 @pytest.mark.parametrize("name", STUDIES)
