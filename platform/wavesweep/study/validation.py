@@ -29,6 +29,7 @@ def explain(problem: ErrorDetails, settings: type[BaseModel], document: Document
     path = tuple(part for part in map(str, problem["loc"]) if not re.search(r"\[|^constrained-", part))
     given = problem["input"]
     if problem["type"] == "extra_forbidden":
+        path = tuple(map(str, problem["loc"]))  # a misspelt key may hold a bracket too
         for part in path[:-1]:
             section = settings.model_fields[part].annotation if part in settings.model_fields else None
             settings = section if isinstance(section, type) and issubclass(section, BaseModel) else settings
