@@ -39,6 +39,7 @@ def read(tmp_path, text=GOOD, **overrides):
     ("old", "new", "message"),
     [
         ("training:", "trainig:", "line 9: trainig: no such setting. Did you mean 'training'"),
+        ("training:", "train[ing:", "line 9: .* Did you mean 'training'"),
         ("learning_rate", "learnig_rate", "line 10: .* Did you mean 'learning_rate'"),
         ("trials", "trails", "line 12: search.trails: .* Did you mean 'trials'"),
         ("source", "sorce", "line 2: data.sorce: .* Did you mean 'source'"),

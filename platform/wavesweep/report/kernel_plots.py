@@ -11,6 +11,7 @@ from wavesweep.evaluation.trial import Trial
 from wavesweep.report.canvas import Plot, plot
 
 MOST_CLASSES_NAMED = 20
+LEAST_SHARE_NAMED = 0.03  # of the matrix's height; less has no room for a name
 MARKERS = "o^s"
 
 
@@ -30,10 +31,10 @@ def kernel_plots(summary: Summary, folder: Folder) -> list[tuple[Trial, list[Plo
 def _matrix(view: KernelView, names: dict[int, str]) -> Plot:
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot(xticks=[], yticks=[])
-        figure.colorbar(axes.imshow(view.matrix, cmap="magma", vmin=0, vmax=1, interpolation="none"), shrink=0.8)
-        if len(names) <= MOST_CLASSES_NAMED:
-            middles = [np.flatnonzero(view.labels == label).mean() for label in names]
-            axes.set_yticks(middles, list(names.values()), fontsize=7)
+        figure.colorbar(axes.imshow(view.matrix, "magma", vmin=0, vmax=1, aspect="auto", interpolation="none"))
+        named = [label for label in names if np.mean(view.labels == label) >= LEAST_SHARE_NAMED]
+        middles = [np.flatnonzero(view.labels == label).mean() for label in named]
+        axes.set_yticks(middles, [names[label] for label in named], fontsize=8)
 
     caption = f"{len(view.labels)} validation clips, sorted by class. Each class should be a bright block."
     return plot("Kernel matrix", caption, draw, height=3.6)
@@ -50,7 +51,7 @@ def _embedding(view: KernelView, names: dict[int, str]) -> Plot:
                 *flat[view.labels == label].T, s=14, color=colours[colour], marker=MARKERS[turn % len(MARKERS)]
             )
         if len(names) <= MOST_CLASSES_NAMED:
-            figure.legend(axes.collections, names.values(), loc="outside right center", fontsize=7, handletextpad=0.1)
+            figure.legend(axes.collections, names.values(), loc="outside right center", fontsize=8, handletextpad=0.1)
 
     caption = "The same clips where the losses compare them, on the first two principal components."
     return plot("Embedding", caption, draw, height=3.6)
