@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
+from wavesweep.evaluation.assessment import assess
 from wavesweep.evaluation.intervals import paired_difference, score_interval
 from wavesweep.evaluation.metrics import default_score, majority_baseline, measure
 
@@ -67,3 +68,13 @@ def test_balanced_accuracy_averages_over_the_classes_present():
     assert (metrics["accuracy"], metrics["balanced_accuracy"]) == (0.75, 0.5)
     assert majority_baseline(labels) == {"accuracy": 0.75, "balanced_accuracy": 0.5}
     assert (default_score(labels), default_score(np.array([0, 1]))) == ("balanced_accuracy", "accuracy")
+
+
+def test_one_hard_speaker_of_four_leaves_a_model_better_than_chance_on_these_alone():
+    labels, speakers = np.arange(80) % 2, np.arange(80) // 20
+    scores = np.eye(2)[np.where(speakers == 0, 0, labels)]
+
+    assessed = assess(scores, labels, speakers, "accuracy")
+
+    assert (assessed.better_than_chance, assessed.better_on_these_groups) == (False, True)
+    assert not assess(np.eye(2)[speakers % 2], labels, speakers, "accuracy").better_on_these_groups

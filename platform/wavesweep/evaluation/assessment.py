@@ -20,6 +20,8 @@ class Assessment(BaseModel):
     majority_baseline: Metrics
     better_than_chance: bool
     """Whether the whole interval lies above the majority-class baseline."""
+    better_on_these_groups: bool
+    """The same for these speakers alone, by an interval that resamples single recordings."""
     confusion: list[list[int]]
     """A row per true class."""
 
@@ -41,6 +43,7 @@ def assess(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, score: Sc
     if not metrics:
         raise RunError("The model gives scores that are NaN for some recordings. Check its components on silence.")
     interval = score_interval(predicted == labels, labels, groups, score)
+    on_these = score_interval(predicted == labels, labels, np.arange(len(labels)), score)
     group_count = len(np.unique(groups))
     return Assessment(
         accuracy=metrics["accuracy"],
@@ -51,5 +54,6 @@ def assess(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, score: Sc
         resampled_groups=group_count if ENOUGH_GROUPS <= group_count < len(labels) else None,
         majority_baseline=baseline,
         better_than_chance=interval[0] > baseline[score],
+        better_on_these_groups=on_these[0] > baseline[score],
         confusion=confusion_matrix(labels, predicted, scores.shape[1]).tolist(),
     )

@@ -64,7 +64,10 @@ def verdict(summary: Summary) -> list[str]:
     name = describe_params(best.params, dict.fromkeys(["encoder.kind", "classifier.kind", *summary.searched]))
     judged = best.test or best.validation_detail
     sentences = [f"Trial {best.trial} wins, with {name}."]
-    if not judged.better_than_chance:
+    if not judged.better_than_chance and judged.better_on_these_groups and judged.resampled_groups:
+        doubt = "but they are too few or too unlike to show that it would on others."
+        sentences.insert(0, f"The winner beats chance on these {judged.resampled_groups} speakers or groups, {doubt}")
+    elif not judged.better_than_chance:
         sentences.insert(0, "The winner is no better than chance, as far as this data can show.")
     if best.test and summary.data.test_folds:
         sentences.append(
