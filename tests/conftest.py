@@ -35,7 +35,9 @@ def hard_tones(tmp_path_factory):
 def finished(tmp_path_factory):
     """A workspace in which the real command has run a curve study on Ray, with labels that look like code."""
     own = tmp_path_factory.getbasetemp()
-    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "finished"  # one for all of pytest's workers
+    folder = (
+        own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    ) / "finished"  # one for all of pytest's workers
     with FileLock(f"{folder}.lock"):
         if not (folder / "stderr").exists():
             run_curve_study(folder)
@@ -69,4 +71,5 @@ def browser():
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+        flags += ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
         yield playwright.chromium.launch(executable_path=path, args=flags)

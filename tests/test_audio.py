@@ -11,7 +11,7 @@ from scipy.io import wavfile
 
 from helpers import real_data, write_wav
 from sounds import FORMS, encoded, save
-from wavesweep.audio.decode import AudioError, decode, read_audio
+from wavesweep.audio.decode import AudioError, Limits, decode, read_audio
 
 SINE = (0.5 * np.sin(2 * np.pi * 440 * np.arange(96_000) / 48_000)).astype(np.float32)
 NOISE = np.random.default_rng(0).uniform(-0.3, 0.3, 96_000).astype(np.float32)
@@ -113,7 +113,7 @@ def test_rubbish_is_refused_by_name(rubbish, start):
 @pytest.mark.parametrize("piped", [False, True])
 def test_length_limit(piped):
     with pytest.raises(AudioError, match=r"limit of 0\.25 seconds"):
-        from_bytes(encoded(SINE, 48_000, piped=piped), max_seconds=0.25)
+        from_bytes(encoded(SINE, 48_000, piped=piped), limits=Limits(seconds=0.25))
 
 
 CAPPED = """

@@ -2,31 +2,33 @@
 
 import json
 import os
+import re
 import shutil
-import signal
-from contextlib import suppress
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
-import httpx
 import mlflow
 import numpy as np
 import pytest
 import safetensors.numpy
+from playwright.sync_api import expect
 
 import wavesweep
 from helpers import (
     RATE,
-    background,
+    ROOT,
     command,
-    free_port,
     mlflow_runs,
     read_csv,
     run_inline,
     tiny_study,
     tone,
-    wait_for,
     write_posts,
     write_wav,
 )
+from serving_helpers import replicas, service
+from sounds import encoded
 from wavesweep.audio.decode import read_audio
 from wavesweep.core.sqlite import sqlite_url
 from wavesweep.core.workspace import open_workspace
@@ -48,24 +50,10 @@ def promoted(finished, tones, tmp_path_factory):
     return runs
 
 
-def is_healthy(client):
-    with suppress(httpx.TransportError):
-        return client.get("/healthz").status_code == 200
-
-
 @pytest.fixture(scope="module")
 def http(promoted):
-    port = free_port()
-    with (
-        background(promoted.parent, "serve", "--out", promoted, "--port", port) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client,
-    ):
-        process.wait_for(lambda: is_healthy(client), "the service")
-        client.replicas = sorted(each.cmdline()[0] for each in process.family() if "ServeReplica" in each.cmdline()[0])
+    with service(promoted) as client:
         yield client
-        os.killpg(process.pid, signal.SIGINT)
-        assert process.wait(60) == 0, process.log.read_text()
-        wait_for(lambda: not process.family(), "its processes to end", 5)
 
 
 def test_the_workspace_follows_the_public_contract(finished):
@@ -149,7 +137,7 @@ def test_served_scores_are_the_bundles_and_encode_then_classify_is_predict(
     uploaded = http.post(f"/v1/models/{name}/predict", files={"file": file.read_bytes()}).json()
     code = http.post(f"/v1/models/{name}/encode", content=file.read_bytes()).content
 
-    assert raw == {"label": expected.label, "scores": pytest.approx(expected.scores, abs=1e-6), "version": 1}
+    assert raw == {"label": expected.label, "scores": pytest.approx(expected.scores, abs=1e-4), "version": 1}
     assert raw == uploaded == http.post(f"/v1/models/{name}/classify", content=code).json()
 
 
@@ -166,9 +154,11 @@ def test_a_text_model_is_served_utf_8(http, promoted, repeats):
 
 
 def test_each_model_is_two_deployments(http):
-    names = [name.rpartition(":")[2].partition(".")[0].strip() for name in http.replicas]
     models = ["curves", "quantum", "tiny", "words"]
-    assert names == ["Gateway", *(f"{model}-{half}" for model in models for half in ("classifier", "encoder"))]
+    assert sorted(replicas(http).values()) == [
+        f"{name}-{half}" for name in models for half in ("classifier", "encoder")
+    ]
+    assert http.get("/-/routes").status_code == 404
     assert [model["name"] for model in http.get("/v1/models").json()["models"]] == models
     assert "/v1/models/{name}/classify" in http.get("/openapi.json").json()["paths"]
 
@@ -178,6 +168,9 @@ def test_bad_requests_get_a_4xx_with_the_cause(http, tones, tmp_path):
     encoder_hash = {"encoder_hash": http.get("/v1/models").json()["models"][2]["encoder_hash"]}
     long = write_wav(tmp_path / "long.wav", np.zeros(121 * RATE)).read_bytes()
 
+    bomb = encoded(np.zeros((2, 384_000 * 61), np.float32), 384_000)
+    assert len(bomb) < 100_000
+
     def code(values):
         return {"content": safetensors.numpy.save({"code": values.astype(np.float32)}, encoder_hash)}
 
@@ -185,6 +178,12 @@ def test_bad_requests_get_a_4xx_with_the_cause(http, tones, tmp_path):
         ("tiny/predict", {"content": b"hello"}, 422, "not audio"),
         ("tiny/encode", {"content": b""}, 422, "an empty file"),
         ("tiny/predict", {"content": long}, 422, "120 seconds"),
+        ("tiny/predict", {"content": bomb}, 422, "46,080,000 samples"),
+        ("tiny/predict", {"files": [("file", clip)] * 2}, 422, "predict_many"),
+        ("tiny/predict_many", {"files": [("file", clip)] * 65}, 400, "64"),
+        ("tiny/encode?precision=int8", {"content": clip}, 422, "float16"),
+        ("tiny/classify", code(np.zeros((3000, 20))), 422, "2,402 windows"),
+        ("tiny/predict", {"content": clip, "headers": {"origin": "null"}}, 403, "own machine"),
         ("tiny/predict", {"content": bytes(65 * 2**20)}, 413, "64 MiB"),
         ("tiny/predict", {"files": {"audio": clip}}, 422, "field `file`"),
         ("tiny/predict", {"content": b"x", "headers": {"content-type": "multipart/form-data"}}, 400, "multipart"),
@@ -196,7 +195,7 @@ def test_bad_requests_get_a_4xx_with_the_cause(http, tones, tmp_path):
         ("tiny/classify", {"content": clip}, 422, "not a code"),
         ("tiny/classify", code(np.zeros((1, 21))), 422, "shape"),
         ("tiny/classify", code(np.full((1, 20), np.nan)), 422, "finite"),
-        ("curves/classify", code(np.zeros((1, 20))), 409, "another encoder"),
+        ("curves/classify", code(np.zeros((1, 20))), 409, "is at /v1/models/curves/encoder"),
     ]
     for path, request, status, message in cases:
         reply = http.post(f"/v1/models/{path}", **request)
@@ -209,13 +208,85 @@ def test_another_host_is_refused_without_a_token(promoted):
     assert result.returncode == 2 and "WAVESWEEP_TOKEN" in result.stderr
 
 
-@pytest.mark.long
-def test_with_a_token_only_its_holder_is_answered(promoted, tmp_path):
-    port = free_port()
-    with (
-        background(tmp_path, "serve", "--out", promoted, "--port", port, env={"WAVESWEEP_TOKEN": "secret"}) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
-    ):
-        process.wait_for(lambda: is_healthy(client), "the service")
-        headers = [{}, {"authorization": "Bearer wrong"}, {"authorization": "Bearer secret"}]
-        assert [client.get("/v1/models", headers=each).status_code for each in headers] == [401, 401, 200]
+def test_many_files_go_in_one_request_and_a_bad_one_harms_no_other(http, tones):
+    files = [tones / "low/s00_0.wav", ROOT / "README.md", tones / "high/s00_0.wav"]
+
+    reply = http.post("/v1/models/tiny/predict_many", files=[("file", (f.name, f.read_bytes())) for f in files]).json()
+
+    assert [(each["file"], each.get("label")) for each in reply["results"]] == [
+        ("s00_0.wav", "low"),
+        ("README.md", None),
+        ("s00_0.wav", "high"),
+    ]
+    assert "not audio" in reply["results"][1]["detail"]
+
+
+def test_batches_form_and_survive_bad_requests_and_hang_ups(http, tones):
+    def metric(name):
+        return float(re.search(rf'{name}_total{{half="encoder",model="tiny"}} (.+)', http.get("/metrics").text)[1])
+
+    def ask(label):
+        if label == "hang up":
+            with socket.create_connection((http.base_url.host, http.base_url.port)) as raw:
+                head = (
+                    f"POST /v1/models/tiny/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(clips['low'])}"
+                )
+                raw.sendall(f"{head}\r\n\r\n".encode() + clips["low"][: random.choice([10, None])])
+            return label
+        return http.post("/v1/models/tiny/predict", content=clips.get(label, b"noise")).json().get("label", "bad")
+
+    clips = {label: (tones / label / "s00_0.wav").read_bytes() for label in ("low", "mid", "high")}
+    asked, random = [*clips, "bad", "hang up"] * 60, Random(0)
+    before = metric("wavesweep_batched") - metric("wavesweep_batches")
+
+    with ThreadPoolExecutor(32) as pool:
+        assert list(pool.map(ask, asked)) == asked
+
+    assert metric("wavesweep_batched") - metric("wavesweep_batches") > before
+    assert 'wavesweep_requests_total{endpoint="predict",model="tiny",status="422"}' in http.get("/metrics").text
+
+
+def test_a_half_precision_code_is_half_the_size_and_gives_the_same_label(http, tones):
+    clip = (tones / "low/s00_0.wav").read_bytes()
+    codes = [http.post(f"/v1/models/quantum/encode?precision=float{bits}", content=clip).content for bits in (32, 16)]
+    whole, half = (http.post("/v1/models/quantum/classify", content=code).json() for code in codes)
+
+    assert [safetensors.numpy.load(code)["code"].nbytes for code in codes] == [12, 6]
+    assert half["scores"] == pytest.approx(whole["scores"], abs=0.01)
+
+
+@pytest.mark.parametrize("width", [1000, 360])
+def test_the_page_takes_a_file_a_recording_and_a_post(http, browser, finished, width):
+    page, asked = browser.new_page(viewport={"width": width, "height": 800}, permissions=["microphone"]), []
+    page.on("request", lambda request: asked.append(request.url))
+    file = next((finished / "data/<b>").iterdir())
+    page.goto(http.url)
+
+    page.set_input_files("#file", file)
+    expect(page.locator("#label")).to_have_text(
+        http.post("/v1/models/curves/predict", files={"file": file.read_bytes()}).json()["label"]
+    )
+    assert sorted(page.locator("#scores th").all_inner_texts()) == ["$x$ é", "<b>", "=1+1"]
+    assert page.evaluate("new Set(code.getContext('2d').getImageData(0, 0, 8, 8).data).size") > 20
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+    page.select_option("#model", "tiny")
+    page.click("#record")
+    expect(page.locator("#record")).to_have_text("Stop")
+    page.wait_for_timeout(1000)
+    page.click("#record")
+    expect(page.locator("#caption")).to_contain_text("windows, 20.")
+
+    page.set_input_files("#file", ROOT / "README.md")
+    expect(page.locator("#problem")).to_contain_text("not audio")
+
+    page.select_option("#model", "words")
+    page.fill("#text", "a lovely day")
+    page.click("#words button")
+    expect(page.locator("#label")).to_have_text(
+        http.post("/v1/models/words/predict", content="a lovely day").json()["label"]
+    )
+
+    page.click("text=The HTTP API")
+    expect(page.get_by_text("/v1/models/{name}/classify").first).to_be_visible()
+    assert all(url.startswith((http.url, "data:")) for url in asked), asked

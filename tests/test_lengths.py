@@ -77,7 +77,10 @@ def test_each_kind_is_recognised_and_trains_and_predict_does_what_training_did(m
     predictor = wavesweep.load_model(tmp_path / "runs/tiny/best")
     for row in read_csv(tmp_path / "runs/tiny/predictions.csv"):
         file = tmp_path / "data" / row["path"]
-        for prediction in (predictor.predict(file), predictor.classify(predictor.encode(read_audio(file)))):
+        for prediction in (
+            predictor.predict(file),
+            predictor.prediction(predictor.classifier(predictor.encode(read_audio(file)))),
+        ):
             assert prediction.scores["low"] == pytest.approx(float(row["score_low"]), abs=1e-4)
     for quiet in (np.zeros(5 * RATE), 1e-30 * make("low", random), np.zeros(1)):
         assert sum(predictor.predict(quiet).scores.values()) == pytest.approx(1)

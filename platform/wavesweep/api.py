@@ -21,6 +21,7 @@ from wavesweep.tracking import registry
 
 if TYPE_CHECKING:
     from wavesweep.bundle.evaluate import Evaluation
+    from wavesweep.bundle.export_folder import Form
     from wavesweep.study.preflight import Outline
 
 __all__ = [
@@ -39,11 +40,13 @@ __all__ = [
     "build_report",
     "check_study",
     "evaluate",
+    "export",
     "load_model",
     "load_summary",
     "promote",
     "register_classifier",
     "register_encoder",
+    "rollback",
     "run_study",
     "train",
 ]
@@ -119,9 +122,34 @@ def build_report(name: str, out: Location = DEFAULT_WORKSPACE) -> Path:
     return Path(folder.locate(REPORT_FILE))
 
 
-def promote(name: str, out: Location = DEFAULT_WORKSPACE) -> int:
-    """Register a study's winner under the alias `champion`. Gives its version."""
-    return registry.promote_winner(open_workspace(out), name).version
+def promote(name: str, out: Location = DEFAULT_WORKSPACE, trial: int | None = None, force: bool = False) -> int:
+    """Make a study's winner, or a trial, the champion, unless the present one is better. Gives its version."""
+    from wavesweep.study import promotion
+
+    return promotion.promote(open_workspace(out), name, trial, force).version
+
+
+def rollback(name: str, out: Location = DEFAULT_WORKSPACE) -> int:
+    """Return to the previous champion. Gives its version."""
+    return registry.roll_back(open_workspace(out), name).version
+
+
+def export(
+    model: Location,
+    to: Location,
+    out: Location = DEFAULT_WORKSPACE,
+    int8: bool = False,
+    half_code: bool = False,
+    trust_code: bool = False,
+) -> list[Form]:
+    """Write a model as ONNX graphs. Gives the validation score, latency and size of torch's form and of each option."""
+    predictor = load_model(model, out, trust_code)
+    from wavesweep.bundle.export_folder import export_to
+    from wavesweep.study.held_out import validator
+
+    # A study's own bundle lies two folders below its workspace.
+    validate = validator([typed_path(model).absolute().parent.parent, out], predictor)
+    return export_to(Folder.local(to), predictor, int8, half_code, validate)
 
 
 def load_model(model: Location, out: Location = DEFAULT_WORKSPACE, trust_code: bool = False) -> Predictor:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +49,15 @@ class AudioError(InputError):
         return ": ".join(self.args)
 
 
+class Limits(NamedTuple):
+    seconds: float = MAX_SECONDS
+    values: float = math.inf
+    """Samples in all channels together. Silence at a high rate in many channels packs into next to nothing."""
+
+
+USUAL_LIMITS = Limits()
+
+
 class Origin(NamedTuple):
     """How a recording was saved."""
 
@@ -68,11 +78,11 @@ class Audio(NamedTuple):
         return soxr.resample(self.samples, self.sample_rate, sample_rate)
 
 
-def decode(file: BinaryIO, name: str, sample_rate: int | None = None, max_seconds: float = MAX_SECONDS) -> Audio:
+def decode(file: BinaryIO, name: str, sample_rate: int | None = None, limits: Limits = USUAL_LIMITS) -> Audio:
     """At `sample_rate`, or else at its own. `name` is for messages only: the bytes alone decide the format."""
-    audio, signs = _mix(file, name, sample_rate, max_seconds, None)
+    audio, signs = _mix(file, name, sample_rate, limits, None)
     # Rare, so a second pass costs less than holding every channel of every file.
-    return audio if signs.min() > 0 else _mix(file, name, sample_rate, max_seconds, signs)[0]
+    return audio if signs.min() > 0 else _mix(file, name, sample_rate, limits, signs)[0]
 
 
 def read_audio(path: str | Path, sample_rate: int | None = None) -> Audio:
@@ -126,15 +136,15 @@ def _origin(container: InputContainer) -> Origin:
 
 
 def _mix(
-    file: BinaryIO, name: str, sample_rate: int | None, max_seconds: float, signs: np.ndarray | None
+    file: BinaryIO, name: str, sample_rate: int | None, limits: Limits, signs: np.ndarray | None
 ) -> tuple[Audio, np.ndarray]:
     """The mean of the channels, and the sign that would bring each channel into phase.
 
     FFmpeg's downmix changes the gain and its resampler aliases, so neither is used.
     """
     pieces, resampler, products = [], None, np.zeros(())
-    with _container(file, name, max_seconds) as container, np.errstate(over="ignore", invalid="ignore"):
-        for block, rate in _blocks(container, name, max_seconds):
+    with _container(file, name, limits.seconds) as container, np.errstate(over="ignore", invalid="ignore"):
+        for block, rate in _blocks(container, name, limits):
             channels = block.shape[1]
             mono = block[:, 0]
             if channels > 1:
@@ -161,7 +171,7 @@ def _phase_signs(products: np.ndarray) -> np.ndarray:
     return np.where(products[loudest] < OPPOSITE_CORRELATION * np.sqrt(power * power[loudest]), -1, 1)
 
 
-def _blocks(container: InputContainer, name: str, max_seconds: float) -> Iterator[tuple[np.ndarray, int]]:
+def _blocks(container: InputContainer, name: str, limits: Limits) -> Iterator[tuple[np.ndarray, int]]:
     """(samples, channels) and their rate."""
     to_float = av.AudioResampler(format="flt", frame_size=BLOCK_SAMPLES)
     length, rate, end = 0, 0, 0.0
@@ -173,8 +183,10 @@ def _blocks(container: InputContainer, name: str, max_seconds: float) -> Iterato
             length, rate = length + block.samples, block.sample_rate
             if rate > MAX_SAMPLE_RATE:
                 raise AudioError(name, f"past the limit of {MAX_SAMPLE_RATE:,} Hz. Resample it.")
-            if length > max_seconds * rate:
-                raise _too_long(name, max_seconds)
+            if length > limits.seconds * rate:
+                raise _too_long(name, limits.seconds)
+            if length * block.layout.nb_channels > limits.values:
+                raise AudioError(name, f"past the limit of {limits.values:,} samples. Mix it down, or resample it.")
             yield block.to_ndarray().reshape(block.samples, -1), rate
     if not length:
         raise AudioError(name, "holds no samples. Record or export it again.")

@@ -5,6 +5,13 @@ import numpy as np
 from wavesweep.audio.events import event_starts
 from wavesweep.core.spec import Sound
 
+SAMPLES_AT_ONCE = 1_000_000  # about what stays in a processor's cache
+MOST_WINDOWS_AT_ONCE = 256  # a few bytes of text can become a large signal
+
+
+def windows_at_once(samples: int) -> int:
+    return min(max(1, SAMPLES_AT_ONCE // samples), MOST_WINDOWS_AT_ONCE)
+
 
 def window_starts(recording: np.ndarray, sample_rate: int, size: int, sound: Sound) -> list[int]:
     """Windows around a recording's events, or else evenly spaced ones that cover it and overlap by at least half.

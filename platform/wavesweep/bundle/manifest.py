@@ -8,16 +8,13 @@ from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.core.formats import BUNDLE_FORMAT, read_versioned
 from wavesweep.core.plugins import Plugin
-from wavesweep.core.spec import ModelSpec
+from wavesweep.core.spec import CodeSpec
 
 MANIFEST_FILE = "model.json"
 
 
-class Manifest(ModelSpec, frozen=True):
+class Manifest(CodeSpec, frozen=True):
     format: int = BUNDLE_FORMAT
-    encoder_hash: str
-    """Covers the encoder's settings, code, input format and weights. A code fits only a model with the same."""
-    code_shape: tuple[int, ...]
     plugins: list[Plugin] = Field(default_factory=list)
     origin: dict[str, Any] = Field(default_factory=dict)
     """The study, trial, seed and data that it came from."""

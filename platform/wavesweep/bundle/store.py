@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import safetensors.numpy
@@ -63,12 +63,13 @@ def short_digests(digests: Iterable[str]) -> np.ndarray:
     return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
 
 
-def save_seen(folder: Folder, digests: Iterable[str]) -> None:
+def save_seen(folder: Folder, digests: Iterable[str], trained: Iterable[str]) -> None:
     """Hashes of the recordings that trained or chose the model, so that no later score includes them unawares."""
-    folder.write(SEEN_FILE, safetensors.numpy.save({"recordings": np.sort(short_digests(digests))}))
-
-
-def load_seen(folder: Folder) -> np.ndarray:
-    return (
-        safetensors.numpy.load(folder.read(SEEN_FILE))["recordings"] if folder.exists(SEEN_FILE) else short_digests([])
+    parts = {"recordings": digests, "trained": trained}
+    folder.write(
+        SEEN_FILE, safetensors.numpy.save({name: np.sort(short_digests(each)) for name, each in parts.items()})
     )
+
+
+def load_seen(folder: Folder, part: Literal["recordings", "trained"] = "recordings") -> np.ndarray:
+    return safetensors.numpy.load(folder.read(SEEN_FILE))[part] if folder.exists(SEEN_FILE) else short_digests([])

@@ -52,7 +52,8 @@ class QuantumSvmConfig(KernelConfig):
 
 
 def runner(device: str, shots: int | None = None) -> Runner:
-    return Simulator() if device == SIMULATOR else PennyLaneDevice(device, shots)
+    is_exact_export = torch.compiler.is_exporting() and not shots
+    return Simulator() if device == SIMULATOR or is_exact_export else PennyLaneDevice(device, shots)
 
 
 @register_classifier("quantum_svm")

@@ -63,12 +63,37 @@ def evaluate(
         print_evaluation(evaluation)
 
 
-def promote(name: StudyName, out: Out = OUT) -> None:
+def promote(
+    name: StudyName,
+    out: Out = OUT,
+    trial: Annotated[int | None, typer.Option(metavar="ID", help="This trial's model, and not the winner.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Even if it is worse, or has other classes.")] = False,
+) -> None:
     """Make a study's winner the champion that is served."""
-    from wavesweep.core.workspace import open_workspace
-    from wavesweep.tracking.registry import promote_winner
+    print(f"Version {wavesweep.promote(name, out, trial, force)} of {name} is the champion.")
 
-    print(f"Version {promote_winner(open_workspace(out), name).version} of {name} is the champion.")
+
+def rollback(name: StudyName, out: Out = OUT) -> None:
+    """Return to the previous champion."""
+    from wavesweep.core.workspace import open_workspace
+    from wavesweep.tracking.registry import roll_back
+
+    print(f"Version {roll_back(open_workspace(out), name).version} of {name} is the champion again.")
+
+
+def export(
+    model: ModelName,
+    to: Annotated[str, typer.Option(metavar="DIR", help="A new folder, or an earlier export.")],
+    int8: Annotated[bool, typer.Option("--int8", help="Store learnt weights in 8 bits.")] = False,
+    half_code: Annotated[bool, typer.Option("--half-code", help="Also measure a code sent in float16.")] = False,
+    out: Out = OUT,
+    trust_code: TrustCode = False,
+) -> None:
+    """Write a model as ONNX graphs, checked against torch."""
+    forms = wavesweep.export(model, to, out, int8, half_code, trust_code)
+    from wavesweep.cli.printing import print_export
+
+    print_export(forms, to)
 
 
 def _load(model: str, out: str, trust_code: bool) -> wavesweep.Predictor:

@@ -15,6 +15,7 @@ from wavesweep.report.wording import counted, describe_params, spoken, verdict
 
 if TYPE_CHECKING:
     from wavesweep.bundle.evaluate import Evaluation
+    from wavesweep.bundle.export_folder import Form
     from wavesweep.study.preflight import Outline
 
 LEADERS_SHOWN = 10
@@ -77,3 +78,20 @@ def print_evaluation(evaluation: Evaluation) -> None:
     if evaluation.synthetic:
         print(SYNTHETIC_NOTICE)
     print_table(tables.per_class(evaluation, evaluation.classes))
+
+
+def print_export(forms: list[Form], folder: str) -> None:
+    rows = [
+        [
+            tables.Entry(form.name),
+            tables.percent(form.validation),
+            *map(tables.entry, (form.latency_ms, form.file_bytes, form.code_bytes)),
+        ]
+        for form in forms
+    ]
+    print_table(tables.Table(["form", "validation", "ms a window", "bytes of both halves", "code bytes"], rows))
+    if forms[0].validation is None:
+        print(
+            "No validation score: the model's study, or clips of it that the model did not train on, are not at hand."
+        )
+    print(f"The graphs are in {folder}, checked against torch. Its README.txt says how to feed them.")

@@ -1,12 +1,12 @@
 """Commands that listen on a port."""
 
 import os
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from wavesweep.cli.options import OUT, Out, Port
+from wavesweep.cli.options import OUT, Out, Port, Sets, overrides
 from wavesweep.core.errors import InputError
 from wavesweep.core.ports import require_free_port
 
@@ -15,19 +15,23 @@ def serve(
     out: Out = OUT,
     host: Annotated[str, typer.Option(metavar="H", help="Any but loopback needs WAVESWEEP_TOKEN.")] = "127.0.0.1",
     port: Port = 8000,
+    sets: Sets = None,
+    fused: Annotated[bool, typer.Option("--fused", help="Run both halves in this process, with no Ray.")] = False,
 ) -> None:
-    """Serve every promoted model over HTTP."""
+    """Serve every promoted model over HTTP, and take up promotions and rollbacks."""
     from wavesweep.core.workspace import open_workspace
-    from wavesweep.tracking.registry import champions, fetched
+    from wavesweep.serving.settings import ServingSettings
+    from wavesweep.study.document import Document
+    from wavesweep.study.validation import validated
 
-    workspace = open_workspace(out)
-    if not (promoted := champions(workspace)):
-        raise InputError(f"{workspace}: no model is promoted. Run wavesweep promote NAME first, or give --out.")
-    from wavesweep.serving.server import serve_forever
+    document = Document.of({}, "--set")
+    for key, value in overrides(sets).items():
+        document.set(key, value, f"--set {key}")
+    settings = validated(ServingSettings, document.values, document, ())
+    from wavesweep.serving import server
 
-    with ExitStack() as stack, suppress(KeyboardInterrupt):
-        bundles = {each.name: (each.version, stack.enter_context(fetched(workspace, each))) for each in promoted}
-        serve_forever(bundles, host, port)
+    with suppress(KeyboardInterrupt):
+        server.serve(open_workspace(out), host, port, settings, fused)
 
 
 def ui(out: Out = OUT, port: Port = 5000) -> None:

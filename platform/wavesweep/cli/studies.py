@@ -75,4 +75,8 @@ def _resumable() -> Iterator[None]:
 def _show(summary: wavesweep.Summary, out: str, promote: bool) -> None:
     from wavesweep.cli.printing import print_result
 
-    print_result(summary, out, wavesweep.promote(summary.name, out) if promote else None)
+    version = None
+    try:
+        version = wavesweep.promote(summary.name, out) if promote else None
+    finally:  # a refused promotion must not hide the study's result
+        print_result(summary, out, version)

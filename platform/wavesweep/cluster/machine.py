@@ -1,6 +1,7 @@
 """What this machine can give to trials."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import joblib
@@ -15,11 +16,9 @@ class Machine:
     gpus: int
 
     @classmethod
-    def here(cls) -> Machine:
-        import torch
-
+    def here(cls, with_gpus: bool = True) -> Machine:
         # joblib counts only the CPUs that a container or a batch job was given.
-        return cls(joblib.cpu_count(), torch.cuda.device_count())
+        return cls(joblib.cpu_count(), import_module("torch").cuda.device_count() if with_gpus else 0)
 
     @property
     def memory(self) -> int:

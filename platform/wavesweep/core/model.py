@@ -48,9 +48,3 @@ class Model(nn.Module):
         if self.spec.input == "text":
             return torch.tensor(np.resize(post_samples("one of a few words "), (1, self.spec.samples))).float()
         return torch.randn(1, self.spec.samples, generator=torch.Generator().manual_seed(0))
-
-    def pool(self, window_scores: np.ndarray, window_counts: np.ndarray) -> np.ndarray:
-        """One row of scores per recording, from consecutive rows for its windows."""
-        combine = np.add if self.spec.pooling == "mean" else np.maximum
-        pooled = combine.reduceat(window_scores, np.cumsum(window_counts) - window_counts)
-        return pooled / pooled.sum(1, keepdims=True)

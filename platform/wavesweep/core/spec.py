@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, PositiveInt
 
 Input = Literal["sound", "text"]
@@ -26,3 +27,17 @@ class ModelSpec(BaseModel, frozen=True):
     def seconds(self) -> float:
         """The length of a window."""
         return self.samples / self.sample_rate
+
+    def pool(self, window_scores: np.ndarray, window_counts: np.ndarray) -> np.ndarray:
+        """One row of scores per recording, from consecutive rows for its windows."""
+        combine = np.add if self.pooling == "mean" else np.maximum
+        pooled = combine.reduceat(window_scores, np.cumsum(window_counts) - window_counts)
+        return pooled / pooled.sum(1, keepdims=True)
+
+
+class CodeSpec(ModelSpec, frozen=True):
+    """A trained model's description: all that a device needs beside its encoder."""
+
+    encoder_hash: str
+    """Covers the encoder's settings, code, input format and weights. A code fits only a model with the same."""
+    code_shape: tuple[int, ...]

@@ -3,7 +3,9 @@
 import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import torch
 from torch import nn
@@ -32,16 +34,24 @@ def sizes(model: Model) -> Metrics:
 @torch.inference_mode()
 def latency_ms(model: Model, clock: Callable[[], float] = time.perf_counter) -> float:
     """The median time from one window to its scores, on one CPU thread."""
-    window = model.trial_window()
-    model.eval()
+    with one_thread():
+        return median_ms(partial(model.eval(), model.trial_window()), clock)
+
+
+def median_ms(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    seconds = []
+    for _ in range(WARM_UP_CALLS + TIMED_CALLS):
+        start = clock()
+        call()
+        seconds.append(clock() - start)
+    return round(1000 * statistics.median(seconds[WARM_UP_CALLS:]), 3)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    seconds = []
     try:
-        for _ in range(WARM_UP_CALLS + TIMED_CALLS):
-            start = clock()
-            model(window)
-            seconds.append(clock() - start)
+        yield
     finally:
         torch.set_num_threads(threads)
-    return round(1000 * statistics.median(seconds[WARM_UP_CALLS:]), 3)

@@ -6,18 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from wavesweep.audio.windows import windows_at_once
 from wavesweep.core.model import Model
 from wavesweep.core.prepare import Prepare
 from wavesweep.core.text import posts_in
 from wavesweep.core.text_step import TextStep
 from wavesweep.data.dataset import Dataset
-
-SAMPLES_AT_ONCE = 1_000_000  # about what stays in a processor's cache
-MOST_WINDOWS_AT_ONCE = 256  # a few bytes of text can become a large signal
-
-
-def windows_at_once(samples: int) -> int:
-    return min(max(1, SAMPLES_AT_ONCE // samples), MOST_WINDOWS_AT_ONCE)
 
 
 class Feed:
@@ -65,4 +59,4 @@ class Feed:
         window_scores = torch.cat(
             [model.score(code) for code in self.codes(model, self.dataset.windows_of(recordings))]
         )
-        return model.pool(window_scores.cpu().numpy(), self.dataset.window_counts[recordings])
+        return model.spec.pool(window_scores.cpu().numpy(), self.dataset.window_counts[recordings])

@@ -3,10 +3,11 @@
 import numpy as np
 import torch
 
+from wavesweep.audio.windows import windows_at_once
 from wavesweep.core.model import Model
 from wavesweep.core.prepare import Prepare, translate
 from wavesweep.data.stratify import stratified_order
-from wavesweep.evaluation.scoring import Feed, windows_at_once
+from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.summary import ShiftResponse
 
 REACH_SHARE = 5 / 16  # the curve paper's 5,000 samples of 16,000

@@ -1,22 +1,31 @@
-"""Who may use the service, and how much they may send."""
+"""Who may use the service."""
 
 import ipaddress
+import os
+import re
 import secrets
-from collections.abc import AsyncGenerator
 from contextlib import suppress
+from functools import lru_cache
 
 from fastapi import HTTPException, Request
-from starlette.formparsers import MultiPartException, MultiPartParser
 
-from wavesweep.serving.limits import MAX_BODY_BYTES
+from wavesweep.core.errors import InputError
 
 TOKEN_VARIABLE = "WAVESWEEP_TOKEN"
 
 
+@lru_cache(maxsize=64)
 def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host.lower() == "localhost"
+
+
+def token_for(host: str) -> str | None:
+    token = os.environ.get(TOKEN_VARIABLE) or None
+    if not token and not is_loopback(host):
+        raise InputError(f"--host {host} lets other machines in. Set {TOKEN_VARIABLE} to a secret that clients send.")
+    return token
 
 
 def admit(request: Request, token: str | None) -> None:
@@ -25,36 +34,8 @@ def admit(request: Request, token: str | None) -> None:
         if not secrets.compare_digest(given.encode(), token.encode()):
             raise HTTPException(401, "Send the header Authorization: Bearer TOKEN.", {"WWW-Authenticate": "Bearer"})
         return
-    # Any web page can post to loopback, or point its own name at it.
-    origin = request.headers.get("origin")
-    if not is_loopback(request.url.hostname or "") or origin not in (None, f"http://{request.url.netloc}"):
+    # Any web page can post to loopback, or point its own name at it. And Ray's proxy may listen on any address.
+    host, client = request.headers.get("host", ""), request.client.host if request.client else ""
+    name = re.sub(r":\d+$", "", host).strip("[]")
+    if not (is_loopback(name) and is_loopback(client)) or request.headers.get("origin") not in (None, f"http://{host}"):
         raise HTTPException(403, f"This service answers only programs on its own machine. Set {TOKEN_VARIABLE}.")
-
-
-async def read_body(request: Request) -> bytes:
-    """The raw body, or its multipart field `file`."""
-
-    async def limited() -> AsyncGenerator[bytes]:
-        size = 0
-        async for chunk in request.stream():
-            size += len(chunk)
-            if max(size, int(request.headers.get("content-length", 0))) > MAX_BODY_BYTES:
-                raise HTTPException(
-                    413, f"The body is past the limit of {MAX_BODY_BYTES >> 20} MiB. Cut or compress it."
-                )
-            yield chunk
-
-    # curl --data-binary calls everything a URL-encoded form, so only multipart is taken at its word.
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return b"".join([chunk async for chunk in limited()])
-    try:
-        form = await MultiPartParser(request.headers, limited(), max_files=8, max_fields=8).parse()
-    except (MultiPartException, ValueError) as error:
-        raise HTTPException(400, f"The multipart body cannot be read: {error}") from error
-    try:
-        files = form.getlist("file")
-        if len(files) != 1 or isinstance(files[0], str):
-            raise HTTPException(422, "Send one file in the multipart field `file`, as in curl -F file=@clip.wav.")
-        return await files[0].read()
-    finally:
-        await form.close()

@@ -1,67 +1,65 @@
-"""Start models on an embedded Ray, and stay until told to stop."""
+"""`wavesweep serve`: start every champion, answer until told to stop, and follow the registry meanwhile."""
 
-import logging
-import os
-import time
-from collections.abc import Mapping
-from typing import Any, NoReturn
+import gc
+import threading
+from contextlib import nullcontext
 
-from wavesweep.bundle.manifest import Manifest
-from wavesweep.bundle.store import load_bundle
-from wavesweep.cluster.embedded import embedded_ray
+import uvicorn
+
 from wavesweep.cluster.machine import Machine
 from wavesweep.core.console import say
-from wavesweep.core.errors import InputError, RunError, describe
+from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.core.ports import require_free_port
-from wavesweep.evaluation.summary import SYNTHETIC_NOTICE
-from wavesweep.serving.guard import TOKEN_VARIABLE, is_loopback
-from wavesweep.serving.limits import MAX_QUEUED_REQUESTS
+from wavesweep.serving.fleet import Fleet, promoted, releases
+from wavesweep.serving.gateway import MODELS, build_api
+from wavesweep.serving.guard import token_for
+from wavesweep.serving.hosts import Fused, Split
+from wavesweep.serving.settings import ServingSettings
 
-# Replicas reserve no CPU, so that any number of models start on a small machine.
-REPLICA = {"ray_actor_options": {"num_cpus": 0}, "logging_config": {"enable_access_log": False}}
+LAST_REQUESTS_SECONDS = 5
 
 
-def serve_forever(bundles: Mapping[str, tuple[int, Folder]], host: str, port: int) -> NoReturn:
-    """`bundles` holds each model's version and folder, by name."""
-    token = os.environ.get(TOKEN_VARIABLE) or None
-    if not token and not is_loopback(host):
-        raise InputError(f"--host {host} lets other machines in. Set {TOKEN_VARIABLE} to a secret that clients send.")
+def serve(workspace: Folder, host: str, port: int, settings: ServingSettings, fused: bool) -> None:
+    token = token_for(host)
     require_free_port(host, port)
-    manifests: dict[str, Manifest] = {}
-    for name, (_, folder) in bundles.items():
-        manifests[name] = load_bundle(folder, trust_code=True)[0]  # a bad bundle fails here, with its own message
+    wanted = promoted(workspace)
+    machine = Machine.here(with_gpus=any(half.gpus for half in settings.halves.values()))
+    _require_room(settings, len(wanted), machine)
+    say("Preparing the models. Each takes some seconds the first time.")
+    prepared = releases(workspace, wanted)
 
-    with embedded_ray(Machine.here()):
-        from ray import serve
-        from ray.exceptions import RayError
-
-        from wavesweep.serving.gateway import Gateway, Served
-        from wavesweep.serving.halves import ClassifierHalf, EncoderHalf
-
-        logging.getLogger("ray.serve").disabled = True
-        options: dict[str, Any] = REPLICA | {"max_queued_requests": MAX_QUEUED_REQUESTS}
-        models = {
-            name: Served(
-                version,
-                manifests[name],
-                serve.deployment(EncoderHalf, name=f"{name}-encoder", **options).bind(folder),
-                serve.deployment(ClassifierHalf, name=f"{name}-classifier", **options).bind(folder),
-            )
-            for name, (version, folder) in bundles.items()
-        }
-        gateway = serve.deployment(Gateway, max_ongoing_requests=2 * MAX_QUEUED_REQUESTS, **options)
-        try:
-            serve.start(http_options={"host": host, "port": port}, logging_config={"enable_access_log": False})
-            serve.run(gateway.bind(models, token), name="wavesweep")
-        except (RuntimeError, TimeoutError, RayError) as error:
-            raise RunError(f"The models could not be started: {describe(error)}") from error
-
+    with nullcontext(Fused(settings)) if fused else Split.on_embedded_ray(settings, machine) as place:
+        fleet, stopped = Fleet(workspace, place, settings), threading.Event()
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        for name, model in models.items():
-            notice = f" {SYNTHETIC_NOTICE}" if model.manifest.origin.get("synthetic") else ""
-            say(f"Serving version {model.version} of {name}.{notice}")
-            say(f"  curl --data-binary @clip.wav {address}/v1/models/{name}/predict")
-        say("Press Ctrl-C to stop.")
-        while True:
-            time.sleep(3600)
+        for release in prepared:
+            fleet.take_up(release)
+            say(f"  curl --data-binary @clip.wav {address}{MODELS}/{release.name}/predict")
+        say(f"Try it at {address}, and press Ctrl-C to stop.")
+        api = build_api(fleet.models, token, lambda: fleet.failed)
+        gc.freeze()  # or each full collection stalls every request, to walk through MLflow and Ray
+        threading.Thread(target=fleet.follow, args=[stopped], daemon=True).start()
+        try:
+            uvicorn.run(
+                api,
+                host=host,
+                port=port,
+                log_level="error",
+                access_log=False,
+                server_header=False,
+                proxy_headers=False,
+                timeout_graceful_shutdown=LAST_REQUESTS_SECONDS,
+            )
+        finally:
+            stopped.set()
+
+
+def _require_room(settings: ServingSettings, models: int, machine: Machine) -> None:
+    """Ray would wait forever for it."""
+    for kind in ("cpus", "gpus"):
+        wanted = models * sum(half.least * getattr(half, kind) for half in settings.halves.values())
+        if wanted > getattr(machine, kind):
+            raise InputError(
+                f"--set: the replicas of {models} model(s) reserve {wanted:g} {kind[:3].upper()}(s), and this machine "
+                f"has {getattr(machine, kind)}. Lower {kind} or replicas."
+            )

@@ -21,7 +21,7 @@ from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.shift import shift_response
 from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
-from wavesweep.study.job import Job, validation_scores
+from wavesweep.study.job import Job, training_folds, validation_scores
 from wavesweep.study.ranking import LATENCY
 from wavesweep.study.selection import Entry, Selection
 
@@ -104,10 +104,11 @@ class Conclusion:
     def save_examples(self) -> None:
         save_examples(self.folder, self.model, self._feed, self._held_out)
 
-    def seen_digests(self) -> list[str]:
-        """Of the recordings that trained or chose the shipped model."""
-        unseen = set() if self.problem.data_settings.test_folds else set(self._test.tolist())
-        return [digest for recording, digest in enumerate(self.dataset.digests) if recording not in unseen]
+    def seen_digests(self) -> tuple[list[str], list[str]]:
+        """Of the recordings that trained or chose the shipped model, and of those that may have trained it."""
+        shipped, digests = self.selection.shipped(), np.array(self.dataset.digests)
+        (fold,) = training_folds(self.problem, shipped.trial.test_fold, shipped.refit)
+        return digests[np.union1d(fold.train, fold.validation)].tolist(), digests[fold.train].tolist()
 
     def _mistakes(self) -> list[Mistake]:
         """Training data too, which holds most of the labels."""

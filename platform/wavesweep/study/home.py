@@ -21,6 +21,7 @@ from wavesweep.data.ledger import Ledger
 from wavesweep.study.definition import Definition
 from wavesweep.study.problem import Problem
 
+SPLITS_FILE = "splits.csv"
 SAVED_FILE = "study.yaml"
 FAILED_FILE = "failed"
 LEDGER_FILE = "dealt.safetensors"

@@ -30,7 +30,7 @@ def write_outputs(coordinator: Coordinator, with_winner: bool) -> Summary:
         origin = {"study": summary.name, "trial": best.trial, "seed": best.seed, "data": summary.data.fingerprint}
         staged = folder / f".{BEST_FOLDER}"
         staged.remove()
-        save_seen(staged, conclusion.seen_digests())
+        save_seen(staged, *conclusion.seen_digests())
         save_bundle(
             staged, conclusion.model, coordinator.problem.plugins, origin | {"synthetic": summary.data.synthetic}
         )

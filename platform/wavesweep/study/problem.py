@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from pydantic import ValidationError
 
+from wavesweep.audio.windows import windows_at_once
 from wavesweep.core.classifier import Workload
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.model import Model, without_kind
@@ -19,7 +20,6 @@ from wavesweep.data.settings import DataSettings
 from wavesweep.data.splits import Fold, Partition, make_partitions, with_given_folds
 from wavesweep.evaluation.costs import sizes
 from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
-from wavesweep.evaluation.scoring import windows_at_once
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.definition import Definition
 from wavesweep.study.ranking import Goal

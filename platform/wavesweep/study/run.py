@@ -18,7 +18,7 @@ from wavesweep.study.budget import Budget
 from wavesweep.study.coordinator import AllFailedError, Coordinator
 from wavesweep.study.data_summary import splits_csv
 from wavesweep.study.definition import Definition
-from wavesweep.study.home import FAILED_FILE, LEDGER_FILE, claim, refuse_if_running, settle
+from wavesweep.study.home import FAILED_FILE, LEDGER_FILE, SPLITS_FILE, claim, refuse_if_running, settle
 from wavesweep.study.job import Job, Worker
 from wavesweep.study.outputs import write_outputs
 from wavesweep.study.preflight import Preflight, preflight
@@ -43,7 +43,7 @@ def run_study(
         uid = settle(workspace, definition, checked.problem, fresh)
         (workspace / name).write(LEDGER_FILE, checked.ledger.pack())
         keep_starts(workspace / name, checked.starts)
-        (workspace / name).write("splits.csv", splits_csv(checked.problem))
+        (workspace / name).write(SPLITS_FILE, splits_csv(checked.problem))
         with (
             closing(Record(workspace / name, definition.space, checked.problem.goal.objectives)) as record,
             Mirror(

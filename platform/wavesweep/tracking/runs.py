@@ -109,7 +109,10 @@ class StudyRuns:
         stored = parent.data.metrics
         changed = {name: value for name, value in results.items() if stored.get(name) != value}
         self.client.log_batch(self.parent_id, _metrics(changed))
-        return log_bundle(self.client, self.experiment_id, self.parent_id, self.folder / BEST_FOLDER, self._tags)
+        return self.log(self.folder / BEST_FOLDER)
+
+    def log(self, bundle: Folder) -> str:
+        return log_bundle(self.client, self.experiment_id, self.parent_id, bundle, self._tags)
 
     def end(self, status: str) -> None:
         self.client.set_terminated(self.parent_id, status)

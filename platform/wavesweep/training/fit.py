@@ -82,7 +82,7 @@ class Fit:
         counts = dataset.window_counts[self._held_out]
 
         def judge(window_scores: np.ndarray) -> Metrics:
-            return measure(self.learners[0].model.pool(window_scores, counts), self.labels)
+            return measure(self.learners[0].model.spec.pool(window_scores, counts), self.labels)
 
         self.chosen = adopt_best(variants, torch.from_numpy(self.labels.repeat(counts)), judge, self.score)
 

@@ -1,0 +1,103 @@
+"""From a recording to its label, whatever runs the two halves. It needs no torch, so a device can use it too."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from wavesweep.audio.decode import Audio, Limits, decode, read_audio
+from wavesweep.audio.windows import cut_windows, window_starts, windows_at_once
+from wavesweep.bundle.prediction import Prediction
+from wavesweep.core.errors import InputError
+from wavesweep.core.spec import CodeSpec
+from wavesweep.core.text import TEXT_RATE, decode_post, post_samples, read_post, tidy_post
+
+Half = Callable[[np.ndarray], np.ndarray]
+Recording = str | Path | np.ndarray
+
+
+class Pipeline:
+    def __init__(self, spec: CodeSpec, encoder: Half, classifier: Half) -> None:
+        """The halves take a batch: of windows, and of their codes."""
+        self.spec, self.encoder, self.classifier = spec, encoder, classifier
+        self.batch = windows_at_once(spec.samples)
+
+    @property
+    def classes(self) -> list[str]:
+        return self.spec.classes
+
+    def predict(self, recording: Recording, sample_rate: int | None = None) -> Prediction:
+        """For an audio file, or for mono samples at `sample_rate`, which is the model's own by default.
+
+        A text model takes a string as the text itself, and a Path as a file that holds it.
+        """
+        # Batch by batch, so that a long recording's whole code is never held.
+        batches = self.windows(self.read(recording, sample_rate))
+        return self.prediction(np.concatenate([self.classifier(self.encoder(batch)) for batch in batches]))
+
+    def read(self, recording: Recording, sample_rate: int | None = None) -> Audio:
+        if self.spec.input == "text":
+            return _as_post(recording)
+        if isinstance(recording, str | Path):
+            return read_audio(recording, self.spec.sample_rate)
+        return Audio(_as_samples(recording), sample_rate or self.spec.sample_rate)
+
+    def decode(self, content: bytes, name: str, limits: Limits) -> Audio:
+        """A file's bytes as the samples that this model reads."""
+        if self.spec.input == "text":
+            return _post_audio(decode_post(content, name), name)
+        return decode(io.BytesIO(content), name, self.spec.sample_rate, limits)
+
+    def encode(self, audio: Audio) -> np.ndarray:
+        """(windows, *code_shape)."""
+        return np.concatenate([self.encoder(batch) for batch in self.windows(audio)])
+
+    def score_windows(self, windows: np.ndarray) -> np.ndarray:
+        """(batch, samples) → (batch, classes), for windows of the model's own rate and length."""
+        return np.concatenate([self.classifier(self.encoder(batch)) for batch in self.batches(windows)])
+
+    def together(self, half: Half, recordings: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Run a half on the rows of several recordings at once, and give each its own back."""
+        if not recordings:
+            return []
+        rows = np.concatenate([half(batch) for batch in self.batches(np.concatenate(recordings))])
+        return np.split(rows, np.cumsum([len(each) for each in recordings[:-1]], dtype=int))
+
+    def windows(self, audio: Audio) -> Iterator[np.ndarray]:
+        spec = self.spec
+        samples = audio.at_rate(spec.sample_rate)
+        for starts in self.batches(np.array(window_starts(samples, spec.sample_rate, spec.samples, spec.sound))):
+            yield cut_windows(samples, starts.tolist(), spec.samples)
+
+    def batches(self, rows: np.ndarray) -> list[np.ndarray]:
+        return [rows[first : first + self.batch] for first in range(0, len(rows), self.batch)]
+
+    def prediction(self, window_scores: np.ndarray) -> Prediction:
+        scores = self.spec.pool(window_scores, np.array([len(window_scores)]))[0]
+        if not np.isfinite(scores).all():
+            raise InputError("The model's scores for this input are not finite. Check that its values are in range.")
+        by_label = dict(zip(self.classes, scores.tolist(), strict=True))
+        return Prediction(label=self.classes[scores.argmax()], scores=by_label)
+
+
+def _post_audio(text: str, name: str) -> Audio:
+    return Audio(post_samples(tidy_post(text, name)), TEXT_RATE)
+
+
+def _as_post(given: object) -> Audio:
+    if isinstance(given, Path):
+        return _post_audio(read_post(given), str(given))
+    if not isinstance(given, str):
+        raise InputError(f"This model reads text, not {type(given).__name__}. Give a string, or a Path to a file.")
+    return _post_audio(given, "The text")
+
+
+def _as_samples(values: np.ndarray) -> np.ndarray:
+    samples = np.asarray(values)
+    if samples.ndim != 1 or not samples.size or samples.dtype.kind != "f" or not np.isfinite(samples).all():
+        raise InputError(
+            f"Samples must be a one-dimensional array of finite floats, and these are {samples.dtype} of shape "
+            f"{samples.shape}. Average the channels, and scale whole numbers to between -1 and 1."
+        )
+    return samples.astype(np.float32)
