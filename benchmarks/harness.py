@@ -1,15 +1,17 @@
 """What the benchmarks share: generated clips, and the real command with its memory sampled."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
 import wave
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import httpx
 import numpy as np
 import psutil
 
@@ -56,3 +58,22 @@ def proportional_bytes(driver: psutil.Process) -> int:
             with suppress(psutil.Error):
                 total += process.memory_full_info().pss
     return total
+
+
+@contextmanager
+def answering(command: list[object], url: str, body: bytes) -> Iterator[psutil.Process]:
+    """Run a server, from its first answer on."""
+
+    def answers() -> bool:
+        with suppress(httpx.TransportError):
+            return httpx.post(url, content=body, trust_env=False, timeout=60).is_success
+        return False
+
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as server:
+        try:
+            while not answers():
+                assert server.poll() is None, f"{command} ended"
+                time.sleep(0.5)
+            yield psutil.Process(server.pid)
+        finally:
+            server.send_signal(signal.SIGINT)

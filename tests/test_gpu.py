@@ -2,7 +2,12 @@ import pytest
 import torch
 
 import wavesweep
-from helpers import tiny_study, write_posts
+from helpers import run_inline, tiny_study, write_posts
+from wavesweep.bundle.manifest import Manifest
+from wavesweep.core.folder import Folder
+from wavesweep.serving.halves import HALVES
+from wavesweep.serving.release import Findings, Release
+from wavesweep.serving.settings import HalfSettings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -41,3 +46,17 @@ def test_text_trains_on_a_gpu(tmp_path):
 
     assert {(trial.status, trial.device) for trial in summary.trials} == {("complete", "cuda")}
     assert wavesweep.load_model(tmp_path / "tiny/best").predict("a lovely day").label == "glad"
+
+
+def test_a_replica_on_a_gpu_gives_the_cpus_scores(tones, tmp_path):
+    study = tiny_study(tones, encoder={"kind": "embedding"}, classifier={"kind": "quantum_svm"}, search={"trials": 1})
+    run_inline(study, tmp_path)
+    bundle, file = Folder.local(tmp_path / "tiny/best"), tones / "low/s00_0.wav"
+    release = Release(
+        "tiny", 1, Manifest.read(bundle), {name: bundle.read(name) for name in bundle.names()}, Findings()
+    )
+    encoder, classifier = (half(release, HalfSettings(gpus=0.5)) for half in HALVES.values())
+
+    (prediction,) = classifier(encoder([file.read_bytes()]))
+
+    assert prediction.scores == pytest.approx(wavesweep.load_model(bundle.path).predict(file).scores, abs=1e-3)
