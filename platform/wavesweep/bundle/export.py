@@ -67,11 +67,11 @@ class Exported:
         return Exported(self.predictor, *graphs)
 
     def whole(self) -> onnx.ModelProto:
-        halves = (
+        encoder, classifier = (
             onnx.compose.add_prefix(graph, prefix, rename_inputs=False, rename_outputs=False)
             for graph, prefix in ((self.encoder, "encoder/"), (self.classifier, "classifier/"))
         )
-        return onnx.compose.merge_models(*halves, io_map=[("code", "code")])
+        return onnx.compose.merge_models(encoder, classifier, io_map=[("code", "code")])
 
     def pipeline(self, half_code: bool = False) -> Pipeline:
         encoder, classifier = (Graph(each.SerializeToString()) for each in (self.encoder, self.classifier))

@@ -47,9 +47,8 @@ def _embedding(view: KernelView, names: dict[int, str]) -> Plot:
         axes, colours = figure.add_subplot(xticks=[], yticks=[]), matplotlib.color_sequences["tab10"]
         for number, label in enumerate(names):
             turn, colour = divmod(number, len(colours))
-            axes.scatter(
-                *flat[view.labels == label].T, s=14, color=colours[colour], marker=MARKERS[turn % len(MARKERS)]
-            )
+            across, up = flat[view.labels == label].T
+            axes.scatter(across, up, 14, color=colours[colour], marker=MARKERS[turn % len(MARKERS)])
         if len(names) <= MOST_CLASSES_NAMED:
             figure.legend(axes.collections, names.values(), loc="outside right center", fontsize=8, handletextpad=0.1)
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.datastructures import Default
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi_offline import FastAPIOffline
@@ -40,7 +41,7 @@ def build_api(
     api = FastAPIOffline(title="wavesweep", version=version("wavesweep"), redoc_url=None, redirect_slashes=False)
     metrics, bodies, started = Metrics(models, unloadable), Bodies(), asyncio.Event()
     page = files(__package__).joinpath("try_it.html").read_text("utf-8")
-    secured = {"security": [{"token": []}]} if token else {}
+    secured: dict[str, Any] = {"security": [{"token": []}]} if token else {}
 
     def route(method: str, path: str, body: dict[str, Any] | None = None, binary: bool = False) -> Any:
         return api.api_route(
@@ -48,10 +49,9 @@ def build_api(
             methods=[method],
             openapi_extra=(body or {}) | secured,
             responses=replies.ERRORS | (replies.BINARY_REPLY if binary else {}),
-            **({"response_class": Response} if binary else {}),
+            response_class=Response if binary else Default(JSONResponse),
         )
 
-    # Not one of FastAPI's dependencies, which cost a tenth of a request's time.
     @contextmanager
     def using(name: str, request: Request) -> Iterator[Served]:
         admit(request, token)

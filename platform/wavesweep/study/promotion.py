@@ -35,7 +35,7 @@ def _candidate(held_out: HeldOut, number: int | None) -> Iterator[tuple[Folder, 
     if summary.best is None:
         raise InputError(f"{held_out.folder}: this study has no winner to promote. Its report.html says why.")
     if number is None:
-        scores = {score: getattr(summary.best.validation_detail, score) for score in SCORES}
+        scores = {str(score): getattr(summary.best.validation_detail, score) for score in SCORES}
         yield best, Validation(f"{held_out.identity}/{summary.trials[summary.best.trial].test_fold}", scores)
         return
     kept = [str(each.id) for each in summary.trials if (held_out.folder / f"trials/{each.id}").exists(MANIFEST_FILE)]
