@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from helpers import PITCHES, save_study, write_tones
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests load ONNX Runtime themselves
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

@@ -8,11 +8,12 @@ from wavesweep.core.spec import CodeSpec
 
 SPEC_KEY = "wavesweep"
 GRAPH_FILES = {"encoder": "encoder.onnx", "classifier": "classifier.onnx", "model": "model.onnx"}
+# Read when ONNX Runtime loads, which an export may do before any Graph is made.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class Graph:
     def __init__(self, content: bytes, threads: int = 1) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
