@@ -1,4 +1,4 @@
-"""What one would write with Ray Serve alone: `plain_serve.py PORT [BUNDLE]`. With no bundle, an app that does nothing.
+"""What one would write with Ray Serve alone: `plain_serve.py [BUNDLE] PORT`. With no bundle, an app that does nothing.
 
 The encoder's deployment takes the HTTP request itself, so there is no more than one hop after Ray's proxy.
 """
@@ -55,7 +55,7 @@ class Encoder:
 
 
 if __name__ == "__main__":
-    port, *bundle = sys.argv[1:]
+    *bundle, port = sys.argv[1:]
     with suppress(KeyboardInterrupt), embedded_ray(Machine.here(with_gpus=False)):
         serve.start(http_options={"port": int(port)}, logging_config=QUIET)
         serve.run(Encoder.bind(*bundle, Classifier.bind(*bundle)) if bundle else Empty.bind())

@@ -73,6 +73,7 @@ def test_every_family_exports(family, tones, tmp_path):
 
     forms = wavesweep.export(bundle, tmp_path / "export")
 
+    assert forms[1].file_bytes < 1_500_000  # Firwin's taps, and not the megabytes that they are computed from
     assert [form.validation for form in forms] == [None, None]
     assert_matches_the_bundle(tmp_path / "export", bundle, tones, tolerance=2e-3)
 

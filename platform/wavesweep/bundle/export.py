@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx
+import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
@@ -21,6 +22,7 @@ from wavesweep.core.spec import CodeSpec
 from wavesweep.core.text import post_samples
 
 OPSET = 18
+LARGEST_FOLDED = 2**25
 CODE_TOLERANCE = 2e-3  # of the largest value
 SCORE_TOLERANCE = 2e-3
 REFERENCE_POSTS = ("one of a few words", "What a lovely day!", "so sad", "?", "a b c d e f g h i j k l m n o p")
@@ -129,10 +131,14 @@ def _graph(part: _Part, example: np.ndarray, names: tuple[str, str], spec: CodeS
                 opset_version=OPSET,
                 verbose=False,
             )
+            assert program
+            # Firwin's taps follow from large constants, which by default would be stored in their place.
+            onnxscript.optimizer.optimize_ir(
+                program.model, input_size_limit=LARGEST_FOLDED, should_fold=lambda node: node.op_type == "Slice" or None
+            )
     except Exception as error:
         cause = describe(error.__cause__ or error)
         raise RunError(f"{type(part.half_).__name__} cannot be exported to ONNX ({cause}).") from error
-    assert program
     graph = program.model_proto
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths

@@ -19,6 +19,7 @@ from wavesweep.core.spec import CodeSpec
 from wavesweep.core.tensors import pack
 from wavesweep.evaluation.costs import median_ms, one_thread
 
+TIMED_CALLS = 200
 NOTE_FILE = "README.txt"
 REFERENCE_FILE = "reference.safetensors"
 TEXT_STEP_FILE = "text_step.safetensors"
@@ -48,7 +49,7 @@ def export_to(
 
     def measured(name: str, pipeline: Pipeline, graphs: Exported | None) -> Form:
         with one_thread():
-            latency = median_ms(partial(pipeline.score_windows, windows[:1]))
+            latency = median_ms(partial(pipeline.score_windows, windows[:1]), calls=TIMED_CALLS)
         return Form(
             name=name,
             validation=validate(pipeline) if validate else None,

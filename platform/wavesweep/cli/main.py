@@ -33,7 +33,22 @@ for command in (
 def main(arguments: Sequence[str] | None = None) -> None:
     # Torch and MLflow hold millions of objects, and collecting among them adds seconds to each start and exit.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    statuses = [1]
+    atexit.register(lambda: _leave(statuses[-1]))  # first in, so it runs after every library's own
+    try:
+        _run(arguments)
+    except SystemExit as ending:
+        statuses.append(ending.code if isinstance(ending.code, int) else int(ending.code is not None))
+        raise
+
+
+def _leave(status: int) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.flush()
+    os._exit(status)
+
+
+def _run(arguments: Sequence[str] | None) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, raise_stopped)
     try:

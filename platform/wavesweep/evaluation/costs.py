@@ -38,9 +38,11 @@ def latency_ms(model: Model, clock: Callable[[], float] = time.perf_counter) -> 
         return median_ms(partial(model.eval(), model.trial_window()), clock)
 
 
-def median_ms(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+def median_ms(
+    call: Callable[[], object], clock: Callable[[], float] = time.perf_counter, calls: int = TIMED_CALLS
+) -> float:
     seconds = []
-    for _ in range(WARM_UP_CALLS + TIMED_CALLS):
+    for _ in range(WARM_UP_CALLS + calls):
         start = clock()
         call()
         seconds.append(clock() - start)

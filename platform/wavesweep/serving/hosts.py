@@ -21,6 +21,7 @@ MOST_START_SECONDS = 300
 # Each saves a change of thread, or a trip through the object store, on every hop.
 FAST_HOPS = {
     "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
+    "RAY_SERVE_RUN_SYNC_IN_THREADPOOL": "0",
     "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
     "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
     "RAY_SERVE_FREEZE_GC_ON_STARTUP": "1",
