@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx
-import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
@@ -22,7 +21,6 @@ from wavesweep.core.spec import CodeSpec
 from wavesweep.core.text import post_samples
 
 OPSET = 18
-LARGEST_FOLDED = 2**25
 CODE_TOLERANCE = 2e-3  # of the largest value
 SCORE_TOLERANCE = 2e-3
 REFERENCE_POSTS = ("one of a few words", "What a lovely day!", "so sad", "?", "a b c d e f g h i j k l m n o p")
@@ -32,6 +30,7 @@ class _Part(nn.Module):
     def __init__(self, half: nn.Module, step: Callable[[Tensor], Tensor]) -> None:
         super().__init__()
         self.half_, self.step = half, step
+        self.training = False  # `eval` would have Firwin forget the taps that it is to export
 
     def forward(self, rows: Tensor) -> Tensor:
         return self.step(rows)
@@ -123,7 +122,7 @@ def _graph(part: _Part, example: np.ndarray, names: tuple[str, str], spec: CodeS
     try:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
             program = torch.onnx.export(
-                part.eval(),
+                part,
                 (torch.from_numpy(example[:3]),),
                 input_names=names[:1],
                 output_names=names[1:],
@@ -131,14 +130,10 @@ def _graph(part: _Part, example: np.ndarray, names: tuple[str, str], spec: CodeS
                 opset_version=OPSET,
                 verbose=False,
             )
-            assert program
-            # Firwin's taps follow from large constants, which by default would be stored in their place.
-            onnxscript.optimizer.optimize_ir(
-                program.model, input_size_limit=LARGEST_FOLDED, should_fold=lambda node: node.op_type == "Slice" or None
-            )
     except Exception as error:
         cause = describe(error.__cause__ or error)
         raise RunError(f"{type(part.half_).__name__} cannot be exported to ONNX ({cause}).") from error
+    assert program
     graph = program.model_proto
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths

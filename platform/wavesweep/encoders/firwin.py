@@ -64,7 +64,9 @@ class Block(nn.Module):
 
     def forward(self, signal: Tensor) -> Tensor:
         if torch.compiler.is_exporting():
-            level = self.filtering.direct(signal, self.bank.half_taps(self.filtering.quadrature))
+            # Once inference has computed the taps, a graph holds those and not the far larger mesh behind them.
+            taps = self._fixed[0] if self._fixed else self.bank.half_taps(self.filtering.quadrature)
+            level = self.filtering.direct(signal, taps)
         else:
             level = self.filtering.fast(signal, *self._filters(signal.device))
         return self.norm((self.gain * level).log1p())
