@@ -1,7 +1,6 @@
 """What the benchmarks share: generated clips, and the real command with its memory sampled."""
 
 import json
-import signal
 import subprocess
 import sys
 import time
@@ -76,4 +75,4 @@ def answering(command: list[object], url: str, body: bytes) -> Iterator[psutil.P
                 time.sleep(0.5)
             yield psutil.Process(server.pid)
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()

@@ -3,6 +3,7 @@
 The encoder's deployment takes the HTTP request itself, so there is no more than one hop after Ray's proxy.
 """
 
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -14,6 +15,7 @@ from starlette.requests import Request
 
 from wavesweep.cluster.embedded import embedded_ray
 from wavesweep.cluster.machine import Machine
+from wavesweep.core.stopping import raise_stopped
 
 QUIET = {"enable_access_log": False}
 deployment = serve.deployment(ray_actor_options={"num_cpus": 0}, max_ongoing_requests=64, logging_config=QUIET)
@@ -56,6 +58,7 @@ class Encoder:
 
 if __name__ == "__main__":
     *bundle, port = sys.argv[1:]
+    signal.signal(signal.SIGTERM, raise_stopped)
     with suppress(KeyboardInterrupt), embedded_ray(Machine.here(with_gpus=False)):
         serve.start(http_options={"port": int(port)}, logging_config=QUIET)
         serve.run(Encoder.bind(*bundle, Classifier.bind(*bundle)) if bundle else Empty.bind())

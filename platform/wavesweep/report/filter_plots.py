@@ -97,6 +97,7 @@ def _bands(banks: list[FilterBank], unit: str, figure: Figure) -> None:
     for side, bank, (stage, colour) in zip((-0.2, 0.2), banks, STAGES.items(), strict=True):
         low, high = _edges(bank)
         axes.bar(np.arange(len(low)) + side, high - low, 0.4, low, color=colour, label=stage)
+    axes.locator_params("x", integer=True)
     axes.legend()
 
 
