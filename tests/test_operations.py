@@ -22,6 +22,8 @@ from serving_helpers import is_healthy, replicas, served_version, service, two_e
 from wavesweep.cluster.embedded import embedded_ray
 from wavesweep.cluster.machine import Machine
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def runs(tones, tmp_path):
@@ -70,7 +72,7 @@ def light_python(folder):
     return folder / "bin/python"
 
 
-@pytest.mark.parametrize("mode", [[], pytest.param(["--fused"], marks=pytest.mark.long)], ids=["split", "fused"])
+@pytest.mark.parametrize("mode", [[], ["--fused"]], ids=["split", "fused"])
 def test_promotion_and_rollback_fail_no_request_and_a_stale_device_catches_up(mode, runs, tones, tmp_path):
     file, python = tones / "mid/s00_0.wav", light_python(tmp_path / "device")
     with service(runs, *mode) as http:
@@ -95,7 +97,6 @@ def test_promotion_and_rollback_fail_no_request_and_a_stale_device_catches_up(mo
     }
 
 
-@pytest.mark.long
 def test_a_killed_replica_is_replaced_and_a_version_that_cannot_load_is_not_served(runs, tones):
     with service(runs) as http, load(http, runs, tones) as versions:
         for process in replicas(http):
@@ -109,7 +110,6 @@ def test_a_killed_replica_is_replaced_and_a_version_that_cannot_load_is_not_serv
         assert served_version(http) == 1
 
 
-@pytest.mark.long
 def test_halves_scale_separately(runs, tones):
     with service(runs, "--set", "encoder.replicas=[1, 2]", "--set", "classifier.replicas=3") as http:
         assert sorted(replicas(http).values()) == ["tiny-classifier"] * 3 + ["tiny-encoder"]
@@ -141,7 +141,6 @@ def test_scaling_that_cannot_work_is_refused(options, message, runs):
     assert (result.returncode, message in result.stderr) == (2, True), result.stderr
 
 
-@pytest.mark.long
 def test_with_a_token_only_its_holder_is_answered_and_schemathesis_finds_no_5xx(runs, browser, tmp_path):
     with service(runs, "--host", "0.0.0.0", env={"WAVESWEEP_TOKEN": "secret"}) as http:
         headers = [{}, {"authorization": "Bearer wrong"}, {"authorization": "Bearer secret"}]
@@ -163,7 +162,6 @@ def test_with_a_token_only_its_holder_is_answered_and_schemathesis_finds_no_5xx(
             assert result.returncode == 0, result.stdout
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("name", ["serve.yaml", "autoscaling.yaml"])
 def test_serve_run_accepts_the_configs(name, runs, tones, tmp_path):
     yaml, port = YAML(typ="safe"), free_port()
