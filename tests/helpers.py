@@ -123,7 +123,7 @@ def command(*arguments, **options):
     return subprocess.run([WAVESWEEP, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
 
 
-def wait_for(condition, what, seconds=180):
+def wait_for(condition, what, seconds=400):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"

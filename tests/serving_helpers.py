@@ -5,6 +5,7 @@ import signal
 from contextlib import contextmanager, suppress
 
 import httpx
+import psutil
 
 import wavesweep
 from helpers import background, free_port, run_inline, tiny_study, wait_for
@@ -33,8 +34,12 @@ def service(runs, *options, env=None):
 
 def replicas(client):
     """Each replica's process, and its deployment's name."""
-    titles = {each: each.cmdline()[0] for each in client.process.family()}
-    return {each: t.rpartition(":")[2].partition(".")[0].strip() for each, t in titles.items() if "ServeReplica" in t}
+    found = {}
+    for process in client.process.family():
+        with suppress(psutil.Error):  # it may be ending
+            if "ServeReplica" in (title := "".join(process.cmdline()[:1])):
+                found[process] = title.rpartition(":")[2].partition(".")[0].strip()
+    return found
 
 
 def two_encoders(tones, runs):
