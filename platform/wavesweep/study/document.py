@@ -1,6 +1,7 @@
 """A study file as plain values, which remembers where each one was written."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ Key = tuple[str, ...]
 MAX_BYTES = 100_000
 MAX_VALUES = 10_000
 MAX_DEPTH = 20
+ENDLESS_WORD = re.compile(r"([^\s/]{300})[^\s/]+")  # quoted whole, it would bury the message
 # On a command line these are typed bare, though YAML would read 2024 or {label} as something else.
 TEXT_KEYS = ("name", "data.source", "data.local_copy", "data.root", "data.pattern", "search.start_from")
 
@@ -63,7 +65,8 @@ class Document:
     def error(self, key: Key, message: str) -> InputError:
         known = (key[:length] for length in range(len(key), 0, -1) if key[:length] in self.places)
         place = self.places.get(next(known, ()), self.name)
-        return InputError(f"{place}: {'.'.join(key)}: {message}" if key else f"{place}: {message}")
+        problem = f"{'.'.join(key)}: {message}" if key else message
+        return InputError(f"{place}: {ENDLESS_WORD.sub(r'\1…', problem)}")
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
