@@ -36,9 +36,8 @@ def hard_tones(tmp_path_factory):
 def finished(tmp_path_factory):
     """A workspace in which the real command has run a curve study on Ray, with labels that look like code."""
     own = tmp_path_factory.getbasetemp()
-    folder = (
-        own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    ) / "finished"  # one for all of pytest's workers
+    # One for all of pytest's workers.
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "finished"
     with FileLock(f"{folder}.lock"):
         if not (folder / "stderr").exists():
             run_curve_study(folder)

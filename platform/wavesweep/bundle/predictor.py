@@ -15,7 +15,7 @@ from wavesweep.core.folder import Folder
 class Predictor(Pipeline):
     def __init__(self, folder: Folder, trust_code: bool = False, device: str = "cpu") -> None:
         self.manifest, self.model = load_bundle(folder, trust_code)
-        self.seen, self.trained = load_seen(folder), load_seen(folder, "trained")
+        self.seen, self.trained = load_seen(folder)
         self.model.to(device)
         halves = (partial(on_arrays, half, device=device) for half in (self.model.encoder, self.model.score))
         super().__init__(self.manifest, *halves)

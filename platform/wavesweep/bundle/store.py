@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -71,5 +71,9 @@ def save_seen(folder: Folder, digests: Iterable[str], trained: Iterable[str]) ->
     )
 
 
-def load_seen(folder: Folder, part: Literal["recordings", "trained"] = "recordings") -> np.ndarray:
-    return safetensors.numpy.load(folder.read(SEEN_FILE))[part] if folder.exists(SEEN_FILE) else short_digests([])
+def load_seen(folder: Folder) -> tuple[np.ndarray, np.ndarray]:
+    """The recordings that trained or chose the model, and those that trained it."""
+    if not folder.exists(SEEN_FILE):
+        return short_digests([]), short_digests([])
+    stored = safetensors.numpy.load(folder.read(SEEN_FILE))
+    return stored["recordings"], stored["trained"]

@@ -43,15 +43,16 @@ def assess(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, score: Sc
     if not metrics:
         raise RunError("The model gives scores that are NaN for some recordings. Check its components on silence.")
     interval = score_interval(predicted == labels, labels, groups, score)
-    on_these = score_interval(predicted == labels, labels, np.arange(len(labels)), score)
     group_count = len(np.unique(groups))
+    by_group = ENOUGH_GROUPS <= group_count < len(labels)
+    on_these = score_interval(predicted == labels, labels, np.arange(len(labels)), score) if by_group else interval
     return Assessment(
         accuracy=metrics["accuracy"],
         balanced_accuracy=metrics["balanced_accuracy"],
         score=score,
         interval=interval,
         clips=len(labels),
-        resampled_groups=group_count if ENOUGH_GROUPS <= group_count < len(labels) else None,
+        resampled_groups=group_count if by_group else None,
         majority_baseline=baseline,
         better_than_chance=interval[0] > baseline[score],
         better_on_these_groups=on_these[0] > baseline[score],

@@ -52,7 +52,9 @@ class Batcher:
             # A task of its own, so that no request's end can cancel its batch.
             self._tasks.add(task := asyncio.create_task(self._drain()))
             task.add_done_callback(self._tasks.discard)
-        return await answer
+        if isinstance(result := await answer, Exception):
+            raise result
+        return result
 
     async def _drain(self) -> None:
         try:

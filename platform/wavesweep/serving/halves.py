@@ -24,7 +24,7 @@ def _load(half: str, release: Release, settings: HalfSettings) -> Half:
     from wavesweep.bundle.predictor import Predictor
 
     torch.set_num_threads(threads)
-    torch.backends.cudnn.allow_tf32 = False  # or a GPU's scores would differ from the bundle's in the third digit
+    torch.backends.cudnn.allow_tf32 = False  # scoring is float32, and TF32 keeps fewer digits
     with tempfile.TemporaryDirectory() as temporary:
         folder = Folder.local(temporary)
         for name, content in release.files.items():

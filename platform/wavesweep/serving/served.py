@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
@@ -28,10 +27,10 @@ class Served:
             self.requests -= 1
 
     async def encode(self, content: bytes) -> np.ndarray:
-        return _raised(await self.halves["encoder"].submit(content))
+        return await self.halves["encoder"].submit(content)
 
     async def classify(self, code: np.ndarray) -> Prediction:
-        return _raised(await self.halves["classifier"].submit(code))
+        return await self.halves["classifier"].submit(code)
 
     async def predict(self, content: bytes) -> Prediction:
         return await self.classify(await self.encode(content))
@@ -39,9 +38,3 @@ class Served:
     async def ready(self) -> None:
         """Returns once both halves answer."""
         await asyncio.gather(*(half.run([]) for half in self.halves.values()))
-
-
-def _raised(result: Any) -> Any:
-    if isinstance(result, Exception):
-        raise result
-    return result
