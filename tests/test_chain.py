@@ -275,7 +275,8 @@ def test_the_page_takes_a_file_a_recording_and_a_post(http, browser, finished, w
     expect(page.locator("#record")).to_have_text("Stop")
     page.wait_for_timeout(1000)
     page.click("#record")
-    expect(page.locator("#caption")).to_contain_text("windows, 20.")
+    # The number of windows depends on where the fake microphone's beeps fall. The code's width names the model.
+    expect(page.locator("#caption")).to_contain_text(re.compile(r"windows?, 20\."))
 
     page.set_input_files("#file", ROOT / "README.md")
     expect(page.locator("#problem")).to_contain_text("not audio")
