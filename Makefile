@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .uv/bin/uv
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: setup study test test-long lint constraints
+.PHONY: setup study parts test test-long test-cluster test-image test-gpu lint constraints
 
 setup: .venv/ready
 
@@ -24,8 +24,24 @@ study: setup
 test: setup
 	$(PYTEST) -m 'not long' $(ARGS)
 
-test-long: setup
+# The servers that the cluster's tests start and stop. Without micromamba, those that are on the PATH are used.
+parts:
+	test -d .parts || ! command -v micromamba || \
+		micromamba create --yes --quiet --prefix ./.parts --channel conda-forge postgresql seaweedfs kubernetes-client
+
+test-long: setup parts
 	$(PYTEST) -m long $(ARGS)
+
+test-cluster: setup parts
+	$(BIN)/pytest tests/test_cluster.py $(ARGS)
+
+TORCH ?= cuda
+test-image: setup
+	WAVESWEEP_TEST_INSTALL=$(TORCH) $(BIN)/pytest tests/test_infra.py -k dockerfile
+
+test-gpu: setup
+	$(BIN)/pytest -m gpu $(ARGS)
+	$(BIN)/python benchmarks/gpu_speed.py
 
 lint: setup
 	$(BIN)/ruff check .

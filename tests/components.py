@@ -51,7 +51,7 @@ class Tiny(wavesweep.Classifier):
         config = self.config
         if config.diary:
             with Path(config.diary).open("a") as diary:
-                diary.write(f"{config.hidden} {torch.initial_seed()} {int(self.epoch)}\n")
+                diary.write(f"{config.hidden} {torch.initial_seed()} {int(self.epoch)} {os.environ.get('NODE', 0)}\n")
         time.sleep(config.pause)
         if config.fault == "raise":
             raise ValueError("a fault in the user's code")

@@ -123,7 +123,7 @@ from wavesweep.audio.decode import read_audio
 from wavesweep.core.errors import InputError
 from wavesweep.data.columns import Table
 from wavesweep.data.settings import Columns
-from wavesweep.study.document import Document
+from wavesweep.core.document import Document
 cap = psutil.Process().memory_info().vms + 200_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 readers = {".yaml": Document.read} | dict.fromkeys([".csv", ".xlsx"], lambda file: Table(file, Columns(), False))

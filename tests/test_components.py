@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 import torch
 
-from wavesweep.bundle.store import load_bundle, save_bundle
+from wavesweep.bundle.store import bundle_files, load_bundle
 from wavesweep.classifiers.shapes import DepthwiseAlongTime
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.folder import Folder
@@ -64,7 +64,7 @@ def test_every_pair_trains_scores_each_clip_alone_and_reloads(encoder, kind, tmp
 
     scores = model(waveforms)
     scores[0, 0].backward()
-    save_bundle(Folder.local(tmp_path), model, [], {})
+    Folder.local(tmp_path).write_all(bundle_files(model, [], {}))
     with torch.device("meta"):
         unallocated = build(encoder, kind)
 

@@ -9,7 +9,7 @@ from wavesweep.serving.halves import HALVES
 from wavesweep.serving.release import Findings, Release
 from wavesweep.serving.settings import HalfSettings
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")]
 
 
 def test_trials_share_a_gpu_repeat_exactly_and_give_a_bundle_for_the_cpu(tones, tmp_path):

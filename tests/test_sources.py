@@ -251,8 +251,8 @@ search: {trials: 4, limits: {parameters: 1000}, objectives: [accuracy]}
 @pytest.mark.parametrize("rounds", [300, pytest.param(6000, marks=pytest.mark.long)])
 @pytest.mark.parametrize("name", ["clips.csv", "clips.xlsx", "study.yaml"])
 def test_a_fuzzed_file_is_read_or_refused_by_name(name, rounds, folder):
+    from wavesweep.core.document import Document
     from wavesweep.study.definition import define
-    from wavesweep.study.document import Document
 
     file, shuffler, refused = folder / name, random.Random(rounds), 0
     original = {"clips.csv": CLEAN.encode(), "study.yaml": STUDY.encode()}.get(name) or save_workbook(file).read_bytes()

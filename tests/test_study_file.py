@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import wavesweep
 from helpers import ROOT, tiny_study
+from wavesweep.core.document import parse_assignment
 from wavesweep.core.errors import InputError
 from wavesweep.study.definition import define
-from wavesweep.study.document import parse_assignment
 from wavesweep.study.locate import open_document, ready_made
 from wavesweep.study.schema import study_schema
 from wavesweep.study.space import Range

@@ -110,7 +110,7 @@ def test_noise_is_the_datas_own_at_the_asked_ratio(tmp_path):
     torch.manual_seed(0)
     clean = torch.ones(400, dataset.window)
 
-    added = augment.Noise(dataset).add(clean, 0.5, 10) - clean
+    added = augment.Noise(Feed(dataset, torch.device("cpu"))).add(clean, 0.5, 10) - clean
 
     noisy = added[added.any(1)]
     ratios = 20 * (clean[0].norm() / noisy.norm(dim=1)).log10()

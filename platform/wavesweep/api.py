@@ -41,6 +41,7 @@ __all__ = [
     "check_study",
     "evaluate",
     "export",
+    "fetch_data",
     "load_model",
     "load_summary",
     "promote",
@@ -62,19 +63,21 @@ def run_study(
     out: Location = DEFAULT_WORKSPACE,
     overrides: Overrides = None,
     fresh: bool = False,
+    address: str | None = None,
 ) -> Summary:
     """Run or continue a study, given as a file, a ready-made study's name or a dictionary.
 
-    `overrides` maps dotted keys to values, as `--set` does.
+    `overrides` maps dotted keys to values, as `--set` does. `address` is that of a Ray cluster to join.
     """
     started = time.monotonic()
     from wavesweep.study.definition import define
     from wavesweep.study.locate import open_document
 
     definition, workspace = define(open_document(study, data, overrides)), open_workspace(out)
+    from wavesweep.cluster.joined import cluster_address
     from wavesweep.study import run
 
-    return run.run_study(definition, workspace, fresh, started=started)
+    return run.run_study(definition, workspace, fresh, started=started, address=cluster_address(address))
 
 
 def train(
@@ -84,15 +87,19 @@ def train(
     overrides: Overrides = None,
     fresh: bool = False,
     trial: int | None = None,
+    address: str | None = None,
 ) -> Summary:
-    """Fit one fixed configuration in this process, or repeat a recorded trial of the study."""
+    """Fit one fixed configuration, or repeat a recorded trial of the study. One worker trains in this process."""
+    from wavesweep.cluster.joined import cluster_address
     from wavesweep.study import run
     from wavesweep.study.locate import open_document
     from wavesweep.study.single import define_single
 
     workspace = open_workspace(out)
     definition = define_single(open_document(study, data, overrides), workspace, trial)
-    return run.run_study(definition, workspace, fresh, inline=True)
+    address = cluster_address(address)
+    is_alone = definition.file.resources.workers == 1 and not address
+    return run.run_study(definition, workspace, fresh, inline=is_alone, address=address)
 
 
 def check_study(
@@ -108,18 +115,27 @@ def check_study(
     return preflight(definition, open_workspace(out)).outline
 
 
+def fetch_data(study: Study, data: Location | None = None, overrides: Overrides = None) -> int:
+    """Download and decode a study's data into the cache, for a job that has no network. Gives its recordings' count."""
+    from wavesweep.data.load import load_dataset
+    from wavesweep.study.definition import define
+    from wavesweep.study.locate import open_document
+
+    return len(load_dataset(define(open_document(study, data, overrides)).file.data))
+
+
 def load_summary(name: str, out: Location = DEFAULT_WORKSPACE) -> Summary:
     """What a finished study found."""
     return Summary.read(open_workspace(out), name)
 
 
-def build_report(name: str, out: Location = DEFAULT_WORKSPACE) -> Path:
-    """Write a study's `report.html` again from its summary. It reads no data."""
+def build_report(name: str, out: Location = DEFAULT_WORKSPACE) -> str:
+    """Write a study's `report.html` again from its summary, and give its location. It reads no data."""
     summary, folder = load_summary(name, out), open_workspace(out) / name
     from wavesweep.report.page import REPORT_FILE, write_report
 
     write_report(summary, folder)
-    return Path(folder.locate(REPORT_FILE))
+    return folder.locate(REPORT_FILE)
 
 
 def promote(name: str, out: Location = DEFAULT_WORKSPACE, trial: int | None = None, force: bool = False) -> int:
@@ -148,15 +164,15 @@ def export(
     from wavesweep.study.held_out import validator
 
     # A study's own bundle lies two folders below its workspace.
-    validate = validator([typed_path(model).absolute().parent.parent, out], predictor)
-    return export_to(Folder.local(to), predictor, int8, half_code, validate)
+    validate = validator([Folder.at(model).path.rsplit("/", 2)[0], out], predictor)
+    return export_to(Folder.at(to), predictor, int8, half_code, validate)
 
 
 def load_model(model: Location, out: Location = DEFAULT_WORKSPACE, trust_code: bool = False) -> Predictor:
     """From a bundle's folder or a promoted model's name. `trust_code` lets a stranger's bundle run its Python."""
     path = typed_path(model)
     if (path / MANIFEST_FILE).exists() or len(path.parts) != 1:
-        return Predictor(Folder.local(path), trust_code)
+        return Predictor(Folder.at(model), trust_code)
     workspace = open_workspace(out)
     with registry.fetched(workspace, registry.champion_named(workspace, str(model))) as folder:
         return Predictor(folder, trust_code=True)
@@ -172,9 +188,9 @@ def evaluate(
 ) -> Evaluation:
     """Score a model on labelled recordings, by default leaving out any that trained or chose it."""
     from wavesweep.bundle.evaluate import evaluate_bundle
+    from wavesweep.core.document import Document
+    from wavesweep.core.validation import validated
     from wavesweep.data.settings import DataSettings
-    from wavesweep.study.document import Document
-    from wavesweep.study.validation import validated
 
     document = Document.of(
         {"source": data, "pattern": pattern, "root": root, "columns": dict(columns or {})}, "The data"

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
 from wavesweep.bundle.manifest import MANIFEST_FILE, Manifest
 from wavesweep.core.errors import InputError, describe
-from wavesweep.core.folder import Folder
+from wavesweep.core.folder import Files, Folder
 from wavesweep.core.model import Model
 from wavesweep.core.plugins import Plugin
 from wavesweep.core.spec import ModelSpec
@@ -22,7 +22,7 @@ HALVES = ("encoder", "classifier")
 SEEN_FILE = "seen.safetensors"
 
 
-def save_bundle(folder: Folder, model: Model, plugins: Sequence[Plugin], origin: dict[str, Any]) -> None:
+def bundle_files(model: Model, plugins: Sequence[Plugin], origin: dict[str, Any]) -> Files:
     spec = model.spec
     weights = {half: pack(getattr(model, half).state_dict()) for half in HALVES}
     used = [plugin for plugin in plugins if any(map(plugin.defines, model.modules()))]
@@ -36,9 +36,8 @@ def save_bundle(folder: Folder, model: Model, plugins: Sequence[Plugin], origin:
         plugins=used,
         origin=origin,
     )
-    for half, content in weights.items():
-        folder.write(f"{half}.safetensors", content)
-    folder.write(MANIFEST_FILE, manifest.model_dump_json(indent=2))  # last, since it makes the folder a bundle
+    files = {f"{half}.safetensors": content for half, content in weights.items()}
+    return files | {MANIFEST_FILE: manifest.model_dump_json(indent=2).encode()}  # last: it makes a folder a bundle
 
 
 def load_bundle(folder: Folder, trust_code: bool = False) -> tuple[Manifest, Model]:

@@ -16,6 +16,7 @@ from wavesweep.core.classifier import Classifier, Variant
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.libraries import library
 from wavesweep.core.settings import Settings
+from wavesweep.core.tensors import in_bfloat16
 
 CENTROID_MOMENTUM = 0.2
 ROWS_AT_ONCE = 256
@@ -91,7 +92,7 @@ class KernelSvm(Classifier):
         return balanced_batches(labels, size, self.config.clips_per_class)
 
     def loss(self, code: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        with torch.autocast(code.device.type, enabled=False):
+        with in_bfloat16(code, enabled=False):
             points = self.metric_space(code.float())
             members = functional.one_hot(targets.argmax(1), len(self.centroids)).float()
             centred, sharpness = points - self._origin(points), self.log_sharpness.exp()

@@ -3,7 +3,6 @@
 import itertools
 from typing import Annotated
 
-import torch
 from pydantic import Field
 from torch import Tensor, nn
 
@@ -11,6 +10,7 @@ from wavesweep.classifiers.mlp import MlpConfig, perceptron
 from wavesweep.classifiers.shapes import sequence_channels
 from wavesweep.core.classifier import Classifier
 from wavesweep.core.registry import register_classifier
+from wavesweep.core.tensors import in_bfloat16
 
 Units = Annotated[int, Field(ge=1, le=4096)]
 
@@ -22,7 +22,7 @@ class LstmConfig(MlpConfig):
 
 def through_layers(layers: nn.ModuleList, steps: Tensor) -> Tensor:
     # Autocast would run cuDNN's LSTM in float16, whose gradients vanish without loss scaling.
-    with torch.autocast(steps.device.type, enabled=False):
+    with in_bfloat16(steps, enabled=False):
         for layer in layers:
             steps = layer(steps.float())[0]
     return steps

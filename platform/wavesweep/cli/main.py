@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(studies.study, studies.check, studies.train, studies.report, studies.schema),
+    *(studies.study, studies.check, studies.train, studies.fetch, studies.report, studies.schema),
     *(models.predict, models.evaluate, models.promote, models.rollback, models.export),
     *(servers.serve, servers.ui),
 ):

@@ -1,7 +1,7 @@
 """Results for the terminal, on standard output."""
 
+import posixpath
 import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -46,8 +46,8 @@ def print_result(summary: Summary, out: str, promoted_version: int | None) -> No
     where = "" if out == OUT else f" --out {shlex.quote(out)}"
     promote = "" if promoted_version else f"wavesweep promote {summary.name}{where} && "
     example = "--text 'Your words'" if summary.data.input == "text" else "clip.wav"
-    print(f"\nThe report: {Path(out, summary.name, 'report.html')}\nNext:")
-    print(f"  wavesweep predict {shlex.quote(str(Path(out, summary.name, 'best')))} {example}")
+    print(f"\nThe report: {posixpath.join(out, summary.name, 'report.html')}\nNext:")
+    print(f"  wavesweep predict {shlex.quote(posixpath.join(out, summary.name, 'best'))} {example}")
     print(f"  wavesweep ui{where}\n  {promote}wavesweep serve{where}")
 
 

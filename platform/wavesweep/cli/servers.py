@@ -19,10 +19,10 @@ def serve(
     fused: Annotated[bool, typer.Option("--fused", help="Run both halves in this process, with no Ray.")] = False,
 ) -> None:
     """Serve every promoted model over HTTP, and take up promotions and rollbacks."""
+    from wavesweep.core.document import Document
+    from wavesweep.core.validation import validated
     from wavesweep.core.workspace import open_workspace
     from wavesweep.serving.settings import ServingSettings
-    from wavesweep.study.document import Document
-    from wavesweep.study.validation import validated
 
     document = Document.of({}, "--set")
     for key, value in overrides(sets).items():

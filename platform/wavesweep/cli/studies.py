@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import wavesweep
-from wavesweep.cli.options import OUT, Data, Fresh, Json, Out, Promote, Sets, StudyFile, StudyName, overrides
+from wavesweep.cli.options import OUT, Address, Data, Fresh, Json, Out, Promote, Sets, StudyFile, StudyName, overrides
 
 
 def study(
@@ -18,10 +18,11 @@ def study(
     sets: Sets = None,
     fresh: Fresh = False,
     promote: Promote = False,
+    address: Address = None,
 ) -> None:
     """Search for the best model, or continue a study."""
     with _resumable():
-        summary = wavesweep.run_study(file, data, out, overrides(sets), fresh)
+        summary = wavesweep.run_study(file, data, out, overrides(sets), fresh, address)
     _show(summary, out, promote)
 
 
@@ -33,10 +34,11 @@ def train(
     fresh: Fresh = False,
     promote: Promote = False,
     trial: Annotated[int | None, typer.Option(metavar="ID", help="Repeat this trial of the finished study.")] = None,
+    address: Address = None,
 ) -> None:
     """Fit one fixed configuration."""
     with _resumable():
-        summary = wavesweep.train(file, data, out, overrides(sets), fresh, trial)
+        summary = wavesweep.train(file, data, out, overrides(sets), fresh, trial, address)
     _show(summary, out, promote)
 
 
@@ -49,6 +51,11 @@ def check(file: StudyFile, data: Data = None, out: Out = OUT, sets: Sets = None,
         print(outline.model_dump_json())
     else:
         print_outline(outline)
+
+
+def fetch(file: StudyFile, data: Data = None, sets: Sets = None) -> None:
+    """Download and decode a study's data beforehand, for a job that has no network."""
+    print(f"{wavesweep.fetch_data(file, data, overrides(sets)):,} recordings are ready.")
 
 
 def report(name: StudyName, out: Out = OUT) -> None:

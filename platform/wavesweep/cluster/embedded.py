@@ -45,13 +45,10 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def embedded_ray(machine: Machine) -> Iterator[Path]:
-    """Yields a scratch folder that goes when Ray does. A Ray that the caller has started is used as it is."""
+    """Yields a scratch folder that goes when Ray does."""
     with _scratch() as scratch, environment(SWITCHES | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
         import ray
 
-        if ray.is_initialized():
-            yield scratch
-            return
         with reaper(scratch):
             try:
                 _start(machine, scratch)

@@ -1,5 +1,6 @@
 """Errors that a user can act on. Each message names the file, the cause and the fix."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -30,6 +31,6 @@ def suggest(given: object, valid: Iterable[object]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An error's cause on one line."""
-    text = " ".join(str(error).split())[:500]
+    """An error's cause on one line, without the user and password that an address in it may hold."""
+    text = re.sub(r"://[^\s/]*@", "://", " ".join(str(error)[:5000].split()))[:500]
     return text if isinstance(error, WavesweepError) else f"{type(error).__name__}: {text}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -13,6 +14,17 @@ def snapshot(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
         name: tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)
         for name, tensor in tensors.items()
     }
+
+
+def to_device(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
+    """A plain copy to a GPU would wait for all the work that is queued there."""
+    tensor = torch.as_tensor(values)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+def in_bfloat16(like: Tensor, enabled: bool) -> torch.autocast:
+    """Turns mixed precision on or off where this tensor lies. The `meta` device has no setting of its own."""
+    return torch.autocast("cuda" if like.is_cuda else "cpu", torch.bfloat16, enabled)
 
 
 def pack(tensors: Mapping[str, Tensor]) -> bytes:

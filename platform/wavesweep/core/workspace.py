@@ -1,11 +1,14 @@
 """The folder that `--out` names: a subfolder per study, and MLflow's record of them all."""
 
 import json
+import os
 from pathlib import Path
 
+from wavesweep.core.claims import DATABASE_VARIABLE
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
+from wavesweep.core.paths import is_url
 
 DEFAULT_WORKSPACE = "runs"
 MARKER_FILE = "workspace.json"
@@ -16,12 +19,15 @@ ARTIFACTS_FOLDER = "_artifacts"  # no study's name can start so
 
 def open_workspace(out: str | Path) -> Folder:
     """Creates nothing."""
-    if "://" in str(out):
-        raise InputError(f"{out}: a workspace must be a folder on this machine. Give --out a local path.")
-    workspace = Folder.local(out)
-    blocking = next(path for path in (Path(workspace.path), *Path(workspace.path).parents) if path.exists())
-    if not blocking.is_dir():
-        raise InputError(f"{blocking}: is a file, and the workspace needs a folder there. Give --out another path.")
+    if is_url(out) and os.environ.get("MLFLOW_TRACKING_URI", "").partition("://")[0] not in ("http", "https"):
+        raise InputError(
+            "--out: a workspace on S3 needs an MLflow server and PostgreSQL, since SQLite is not safe there. Set "
+            f"MLFLOW_TRACKING_URI to the server's http address, and {DATABASE_VARIABLE} to the database's."
+        )
+    workspace = Folder.at(out)
+    for place in [workspace] if workspace.is_remote else map(Folder.local, [out, *Path(workspace.path).parents]):
+        if place.is_file():
+            raise InputError(f"{place}: is a file, and the workspace needs a folder there. Give --out another path.")
     if workspace.exists(MARKER_FILE):
         read_versioned(workspace, MARKER_FILE, WORKSPACE_FORMAT)
     return workspace
@@ -30,13 +36,6 @@ def open_workspace(out: str | Path) -> Folder:
 def create_workspace(workspace: Folder) -> None:
     if not workspace.exists(MARKER_FILE):
         workspace.write(MARKER_FILE, json.dumps({"format": WORKSPACE_FORMAT}))
-
-
-def lock_file(workspace: Folder, name: str) -> Path:
-    """Outside the study's folder, which moves when the study is set aside."""
-    locks = Path(workspace.path, ".locks")
-    locks.mkdir(parents=True, exist_ok=True)
-    return locks / name
 
 
 def study_uids(workspace: Folder) -> dict[str, str]:

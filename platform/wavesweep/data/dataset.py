@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,19 @@ from wavesweep.data import demo
 from wavesweep.data.clip import Clip
 from wavesweep.data.posts import Posts
 from wavesweep.data.store import Store
+
+
+class Places(NamedTuple):
+    """For each window: where its recording lies in the store, its start in that, and what one unit is worth."""
+
+    offset: np.ndarray
+    length: np.ndarray
+    start: np.ndarray
+    step: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, starts: np.ndarray) -> Places:
+        return cls(rows["offset"].copy(), rows["length"].copy(), starts, rows["step"].copy())
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,11 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.clips)
+
+    def carrying_samples(self) -> Dataset:
+        """One that pickles with its samples, for other machines."""
+        store = Store(self.store.folder, self.store.samples) if isinstance(self.store, Store) else self.store
+        return replace(self, store=store, background=self.background and self.background.carrying_samples())
 
     @property
     def synthetic(self) -> bool:
@@ -101,6 +120,10 @@ class Dataset:
         """Each window's recording."""
         return np.repeat(np.arange(len(self)), self.window_counts)
 
+    @cached_property
+    def window_places(self) -> Places:
+        return Places.of(self.table[self.window_owners], self.window_starts)
+
     def windows_of(self, recordings: np.ndarray) -> np.ndarray:
         """The numbers of these recordings' windows, recording by recording."""
         chosen = self.window_counts[recordings]
@@ -110,12 +133,9 @@ class Dataset:
 
     def read_windows(self, windows: np.ndarray) -> np.ndarray:
         """(len(windows), window) float32."""
-        samples, rows = self.store.samples, self.table[self.window_owners[windows]]
+        samples, places = self.store.samples, self.window_places
         batch = np.zeros((len(windows), self.window), np.float32)
-        places = zip(
-            rows["offset"].tolist(), rows["length"].tolist(), self.window_starts[windows].tolist(), strict=True
-        )
-        for window, (offset, length, start) in zip(batch, places, strict=True):
+        for window, offset, length, start in zip(batch, *(each[windows].tolist() for each in places[:3]), strict=True):
             copy_window(samples[offset : offset + length], start, window)
-        batch *= rows["step"][:, None]
+        batch *= places.step[windows, None]
         return batch

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
-from wavesweep.core.paths import typed_path
 from wavesweep.core.text import tidy_post
 from wavesweep.data import common_voice
 from wavesweep.data.clip import SPLIT_NAMES, SPLITS, TEST, Clip, Listing, folded, in_order, tidy
@@ -15,13 +14,14 @@ from wavesweep.data.columns import Table
 from wavesweep.data.files import FileFinder, audio_files
 from wavesweep.data.folders import list_background
 from wavesweep.data.pattern import NamePattern
+from wavesweep.data.remote import on_this_machine
 from wavesweep.data.settings import DataSettings
 
 Entries = Iterator[tuple[int, Clip]]
 
 
 def list_manifest(manifest: Path, settings: DataSettings, pattern: NamePattern | None) -> Listing:
-    root = typed_path(settings.root) if settings.root else manifest.parent
+    root = on_this_machine(settings.root) if settings.root else manifest.parent
     if not root.is_dir():
         raise InputError(f"{root}: no such folder. Point data.root at the folder that holds the recordings.")
     table = Table(manifest, settings.columns, by_patient=bool(pattern and pattern.has_group))

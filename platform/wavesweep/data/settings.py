@@ -30,7 +30,7 @@ class Columns(Settings):
 
 class DataSettings(Settings):
     source: str = Field(min_length=1)
-    """A folder, a sheet, or `demo`, `fsdd`, `speech_commands`, `speech_commands_12` or `speech_commands_10`."""
+    """A folder or a sheet, here or on S3; or a built-in set such as `demo`, `fsdd` or `speech_commands`."""
     local_copy: str | None = None
     """Your own copy of a built-in source, as a folder or its archive, so that nothing is downloaded."""
     root: str | None = None

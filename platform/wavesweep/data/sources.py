@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from wavesweep.core.errors import InputError, suggest
-from wavesweep.core.paths import typed_path
 from wavesweep.data import common_voice, demo
 from wavesweep.data.clip import Clip, Listing, folded, in_order
 from wavesweep.data.files import audio_files
@@ -13,6 +12,7 @@ from wavesweep.data.manifest import list_manifest
 from wavesweep.data.pattern import NamePattern
 from wavesweep.data.pattern_hints import suggest_pattern
 from wavesweep.data.public_sets import PUBLIC_SETS
+from wavesweep.data.remote import DATA_FILES, on_this_machine
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.sheets import SHEET_EXTENSIONS
 from wavesweep.data.spellings import merge_spellings
@@ -25,8 +25,8 @@ def list_source(settings: DataSettings) -> Listing:
     if source == demo.NAME:
         return list_folder(demo.demo_folder(), NamePattern(demo.PATTERN))
     if source in PUBLIC_SETS:
-        return PUBLIC_SETS[source](typed_path(settings.local_copy) if settings.local_copy else None)
-    path = typed_path(source)
+        return PUBLIC_SETS[source](on_this_machine(settings.local_copy) if settings.local_copy else None)
+    path = on_this_machine(source, () if settings.root else DATA_FILES)
     if not path.exists():
         hint = suggest(path.name, BUILT_IN)
         raise InputError(

@@ -35,11 +35,12 @@ def _mapped(file: Path, inode: int) -> np.ndarray:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, carried: np.ndarray | None = None) -> None:
+        """`carried` are its samples, for a machine that lacks the folder."""
+        self.folder, self._carried = folder, carried
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return Store, (self.folder,)
+    def __reduce__(self) -> tuple[type, tuple[Path, np.ndarray | None]]:
+        return Store, (self.folder, self._carried)
 
     @staticmethod
     def is_whole(folder: Path, version: int | None = None) -> bool:
@@ -65,6 +66,8 @@ class Store:
 
     @cached_property
     def samples(self) -> np.ndarray:
+        if self._carried is not None:
+            return self._carried
         return _mapped(self.folder / SAMPLES_FILE, (self.folder / SAMPLES_FILE).stat().st_ino)
 
     def recording(self, row: int) -> np.ndarray:

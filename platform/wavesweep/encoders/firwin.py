@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from wavesweep.core.encoder import Encoder, Signal
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.registry import register_encoder
+from wavesweep.core.tensors import in_bfloat16
 from wavesweep.encoders.firwin_filtering import Exact, Filtering, Strided, decimate
 from wavesweep.encoders.firwin_settings import FirwinConfig, for_block
 from wavesweep.encoders.firwin_taps import FilterBank
@@ -100,7 +101,7 @@ class FirwinEncoder(Encoder):
 
     def learned(self, features: Tensor) -> Tensor:
         # Bfloat16 would put a floor 50 dB under the loudest band.
-        with torch.autocast(features.device.type, enabled=False):
+        with in_bfloat16(features, enabled=False):
             new = whole = features[:, None] if features.dim() == 2 else features
             for block in self.blocks:
                 assert isinstance(block, Block)

@@ -66,7 +66,7 @@ class Filtering:
         """(bins, inputs, outputs). A product with sinusoids gives this layout at once, as no FFT does."""
         _, outputs, inputs, lags = half_taps.shape
         lag = torch.arange(lags, device=half_taps.device)
-        phases = (bins.to(lag.device)[:, None] * lag % self.size).to(half_taps.dtype) * (2 * math.pi / self.size)
+        phases = (bins[:, None] * lag % self.size).to(half_taps.dtype) * (2 * math.pi / self.size)
         waves = [wave(phases) * (2 - (lag == 0).int()) for wave in (torch.cos, torch.sin)[: len(half_taps)]]
         by_pair = half_taps.permute(2, 1, 0, 3).reshape(inputs * outputs, -1)
         return (torch.cat(waves, 1) @ by_pair.T).view(-1, inputs, outputs)
@@ -84,7 +84,7 @@ class Exact(Filtering):
         return decimate(functional.conv1d(signal, mirrored(half_taps[0]), padding=self.reach).abs(), self.unit)
 
     def responses(self, half_taps: Tensor) -> Tensor:
-        responses = self._responses_at(torch.arange(self.size // 2 + 1), half_taps)
+        responses = self._responses_at(torch.arange(self.size // 2 + 1, device=half_taps.device), half_taps)
         # One input needs no mixing, only a product along each row of bins.
         return responses[:, 0].T.contiguous().T[:, None] if responses.shape[1] == 1 else responses
 
@@ -188,7 +188,7 @@ class Strided(Filtering):
 
     def responses(self, half_taps: Tensor) -> Tensor:
         """(folded bins, folds × inputs, outputs)."""
-        bins = torch.arange(self.size).view(self.unit, -1).T
+        bins = torch.arange(self.size, device=half_taps.device).view(self.unit, -1).T
         return self._responses_at(bins.flatten(), half_taps / self.unit).view(len(bins), -1, half_taps.shape[1])
 
     def fast(self, signal: Tensor, half_taps: Tensor, responses: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 from scipy.spatial.distance import pdist
 
 from wavesweep.classifiers.kernel_svm import KernelSvm
-from wavesweep.core.folder import Folder
+from wavesweep.core.folder import Files, Folder
 from wavesweep.core.model import Model
 from wavesweep.evaluation.metrics import Metrics
 from wavesweep.evaluation.scoring import Feed
@@ -47,8 +47,9 @@ class KernelView:
     def load(cls, folder: Folder) -> Self:
         return cls(**safetensors.numpy.load(folder.read(KERNEL_FILE)))
 
-    def save(self, folder: Folder) -> None:
-        folder.write(KERNEL_FILE, safetensors.numpy.save(asdict(self)))
+    @property
+    def files(self) -> Files:
+        return {KERNEL_FILE: safetensors.numpy.save(asdict(self))}
 
     @property
     def collapse(self) -> Collapse | None:

@@ -9,9 +9,11 @@ from torch import Tensor
 from wavesweep.audio.windows import windows_at_once
 from wavesweep.core.model import Model
 from wavesweep.core.prepare import Prepare
+from wavesweep.core.tensors import to_device
 from wavesweep.core.text import posts_in
 from wavesweep.core.text_step import TextStep
 from wavesweep.data.dataset import Dataset
+from wavesweep.evaluation.reader import Reader
 
 
 class Feed:
@@ -20,19 +22,20 @@ class Feed:
     def __init__(self, dataset: Dataset, device: torch.device) -> None:
         self.dataset = dataset
         self.device = device
+        self.read = Reader(dataset, device)
+        self.read_background = dataset.background and Reader(dataset.background, device)
         self._measured: dict[bool, tuple[np.ndarray, Tensor, Tensor]] = {}
 
     def prepared(self, prepare: Prepare | TextStep, windows: np.ndarray) -> Tensor:
         if isinstance(prepare, TextStep):
             return prepare.signal(self.posts(windows)).to(self.device)
         if prepare.centre not in self._measured:
-            count = len(self.dataset.window_owners)
+            count = len(self.dataset.window_places.start)
             with torch.inference_mode(False):
                 zeros = torch.zeros(count, device=self.device)
                 self._measured[prepare.centre] = np.zeros(count, bool), zeros.long(), zeros
         known, offsets, gains = self._measured[prepare.centre]
-        waveform = torch.from_numpy(self.dataset.read_windows(windows)).to(self.device)
-        rows = torch.from_numpy(windows).to(self.device)
+        waveform, rows = self.read(windows), to_device(windows, self.device)
         if not known[windows].all():
             offsets[rows], gains[rows] = prepare.measure(waveform)
             known[windows] = True

@@ -28,8 +28,19 @@ def _real(*matrices: np.ndarray) -> Tensor:
     return torch.tensor(np.block([[stacked.real, -stacked.imag], [stacked.imag, stacked.real]]), device="cpu")
 
 
-TERMS = {name: _real(np.eye(len(matrix)), -1j * matrix) for name, (matrix, _, _) in GENERATORS.items()}
-OBSERVED = _real(*PAULIS.values()).flatten(1).T
+CONSTANTS = {name: _real(np.eye(len(matrix)), -1j * matrix) for name, (matrix, _, _) in GENERATORS.items()}
+CONSTANTS["observed"] = _real(*PAULIS.values()).flatten(1).T
+_on_devices: dict[tuple[str, torch.device], Tensor] = {}
+
+
+def _constant(name: str, like: Tensor) -> Tensor:
+    """Copied to a GPU once, since each copy waits for it."""
+    if like.is_cpu:
+        return CONSTANTS[name].to(like)
+    if (name, like.device) not in _on_devices:
+        with torch.inference_mode(False):
+            _on_devices[name, like.device] = CONSTANTS[name].to(like.device)
+    return _on_devices[name, like.device].to(like)
 
 
 class Simulator:
@@ -49,7 +60,9 @@ class Simulator:
             state.unflatten(2, (2**wire, 2, -1)).transpose(2, 3).flatten(3).flatten(1, 2)
             for wire in range(circuit.qubits)
         )
-        return (torch.stack([rows @ rows.mT for rows in halves], 1).flatten(2) @ OBSERVED.to(state)).flatten(1)
+        return (torch.stack([rows @ rows.mT for rows in halves], 1).flatten(2) @ _constant("observed", state)).flatten(
+            1
+        )
 
 
 def kept_bytes(qubits: int, repeats: int) -> int:
@@ -65,7 +78,7 @@ def state_bytes(qubits: int) -> int:
 def _matrix(gate: Gate) -> Tensor:
     _, factor, offset = GENERATORS[gate.name]
     turn = (factor * gate.angle + offset).reshape(-1, 1, 1)
-    identity, rest = TERMS[gate.name].to(turn).unbind()
+    identity, rest = _constant(gate.name, turn).unbind()
     return torch.addcmul(turn.cos() * identity, turn.sin(), rest)
 
 

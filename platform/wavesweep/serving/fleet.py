@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from wavesweep.core.console import say
-from wavesweep.core.errors import InputError, describe
+from wavesweep.core.errors import describe
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.summary import SYNTHETIC_NOTICE
 from wavesweep.serving.hosts import Host
@@ -18,12 +18,6 @@ from wavesweep.tracking.registry import Champion, champions, fetched
 POLL_SECONDS = 2
 RETRY_SECONDS = 300
 PREPARED_AT_ONCE = 4
-
-
-def promoted(workspace: Folder) -> list[Champion]:
-    if not (found := champions(workspace)):
-        raise InputError(f"{workspace}: no model is promoted. Run wavesweep promote NAME first, or give --out.")
-    return found
 
 
 def releases(workspace: Folder, wanted: Sequence[Champion]) -> list[Release]:
@@ -56,7 +50,13 @@ class Fleet:
                 time.sleep(0.1)
             self.host.stop(old.release)
 
-    def follow(self, stopped: threading.Event) -> None:
+    def follow_in_background(self) -> threading.Event:
+        """Until the event is set."""
+        stopped = threading.Event()
+        threading.Thread(target=self._follow, args=[stopped], daemon=True).start()
+        return stopped
+
+    def _follow(self, stopped: threading.Event) -> None:
         complaint = None
         while not stopped.wait(POLL_SECONDS):
             try:

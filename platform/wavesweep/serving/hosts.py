@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -17,6 +17,7 @@ from wavesweep.serving.halves import HALVES
 from wavesweep.serving.release import Release
 from wavesweep.serving.settings import ServingSettings
 
+PREFIX = "wavesweep-model-"
 MOST_START_SECONDS = 300
 # Each saves a change of thread, or a trip through the object store, on every hop.
 FAST_HOPS = {
@@ -56,7 +57,7 @@ async def _in_thread(pool: ThreadPoolExecutor, half: Callable[[Any], list[Any]],
     return await asyncio.get_running_loop().run_in_executor(pool, half, batch)
 
 
-def bound_halves(release: Release, settings: ServingSettings) -> dict[str, Any]:
+def _bound_halves(release: Release, settings: ServingSettings) -> dict[str, Any]:
     from ray import serve
 
     return {
@@ -89,7 +90,7 @@ class Split:
 
         names = _applications(release)
         targets = [
-            serve.RunTarget(app, names[half], None) for half, app in bound_halves(release, self.settings).items()
+            serve.RunTarget(app, names[half], None) for half, app in _bound_halves(release, self.settings).items()
         ]
         handles = serve.run_many(targets, wait_for_applications_running=False)
         deadline = time.monotonic() + MOST_START_SECONDS
@@ -110,6 +111,15 @@ class Split:
         for name in _applications(release).values():
             serve.delete(name)
 
+    def stop_all_but(self, releases: Iterable[Release]) -> None:
+        """A gateway that died may have left old versions running."""
+        from ray import serve
+
+        wanted = {name for release in releases for name in _applications(release).values()}
+        for name in serve.status().applications.keys() - wanted:
+            if name.startswith(PREFIX):
+                serve.delete(name)
+
 
 def _applications(release: Release) -> dict[str, str]:
-    return {half: f"{release.name}-{half}-v{release.version}" for half in HALVES}
+    return {half: f"{PREFIX}{release.name}-{half}-v{release.version}" for half in HALVES}

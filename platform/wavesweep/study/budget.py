@@ -43,7 +43,10 @@ class Budget:
     def deadline(self) -> float | None:
         return time.time() + self._end - self.elapsed if self.is_timed else None
 
-    def save(self, now: bool = False) -> None:
-        if now or self.elapsed - self._saved > SAVE_EVERY_SECONDS:
-            self._saved = self.elapsed
-            self.record.note("seconds", self._saved)
+    @property
+    def is_due(self) -> bool:
+        return self.elapsed - self._saved > SAVE_EVERY_SECONDS
+
+    def save(self) -> None:
+        self._saved = self.elapsed
+        self.record.note("seconds", self._saved)

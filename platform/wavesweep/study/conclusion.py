@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 import numpy as np
+import safetensors.numpy
 import torch
 
 from wavesweep.bundle.store import load_bundle
@@ -21,9 +22,13 @@ from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.shift import shift_response
 from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
-from wavesweep.study.job import Job, training_folds, validation_scores
+from wavesweep.study.job import VALIDATION_FILE, Job
 from wavesweep.study.ranking import LATENCY
 from wavesweep.study.selection import Entry, Selection
+
+
+def validation_scores(folder: Folder) -> np.ndarray:
+    return safetensors.numpy.load(folder.read(VALIDATION_FILE))["scores"]
 
 
 class Conclusion:
@@ -107,7 +112,7 @@ class Conclusion:
     def seen_digests(self) -> tuple[list[str], list[str]]:
         """Of the recordings that trained or chose the shipped model, and of those that may have trained it."""
         shipped, digests = self.selection.shipped(), np.array(self.dataset.digests)
-        (fold,) = training_folds(self.problem, shipped.trial.test_fold, shipped.refit)
+        (fold,) = self.problem.training_folds(shipped.trial.test_fold, shipped.refit)
         return digests[np.union1d(fold.train, fold.validation)].tolist(), digests[fold.train].tolist()
 
     def _mistakes(self) -> list[Mistake]:

@@ -14,12 +14,14 @@ from wavesweep.study.budget import Budget
 from wavesweep.study.definition import Definition
 from wavesweep.study.distributions import label
 from wavesweep.study.early_stopping import stop_reason
-from wavesweep.study.job import CHECKPOINT_FILE, Job, Progress
+from wavesweep.study.job import Job, Progress
 from wavesweep.study.problem import Problem
 from wavesweep.study.proposals import Proposer
 from wavesweep.study.ranking import LATENCY
 from wavesweep.study.record import Record
+from wavesweep.study.resources import Allotment
 from wavesweep.study.selection import Selection, search_job
+from wavesweep.study.shelf import Shelf
 from wavesweep.study.starts import stored_starts
 from wavesweep.study.watcher import Watcher
 
@@ -46,10 +48,12 @@ class Coordinator:
         record: Record,
         budget: Budget,
         watcher: Watcher,
-        slots: int,
+        allotment: Allotment | None,
     ) -> None:
+        """With no `allotment`, jobs run one at a time."""
         self.definition, self.problem, self.folder, self.record = definition, problem, folder, record
-        self.budget, self.watcher, self.slots = budget, watcher, slots
+        self.budget, self.watcher, self.allotment = budget, watcher, allotment
+        self.shelf = Shelf(folder)
         self.selection = Selection(definition, problem, record)
         self.lanes: dict[tuple[int, int], list[Trial]] = {
             (test_fold, cell): []
@@ -63,6 +67,10 @@ class Coordinator:
         self._retries: deque[Job] = deque()
         self._deaths: Counter[str] = Counter()
         self._plan = self._stages()
+
+    @property
+    def slots(self) -> int:
+        return self.allotment.slots if self.allotment else 1
 
     def next_job(self) -> Job | None:
         """None means wait, unless `done` is set."""
@@ -79,18 +87,19 @@ class Coordinator:
             except StopIteration:
                 self.done = True
                 return None
-        if job:
-            self.running[job.key] = job
-            self.watcher.started(job)
-        return job
+        if not job:
+            return None
+        self.running[job.key] = job
+        self.watcher.started(job)
+        return replace(job, checkpoint=self.shelf.checkpoint(job.key))
 
     def report(self, key: str, progress: Progress) -> bool:
         """Whether the job goes on."""
-        if progress.disk_error:
-            raise RunError(
-                f"{self.folder}: {progress.disk_error}. Free some space, and run the same command again to go on."
-            )
         job = self.running[key]
+        if "status" in progress.fields:
+            self.shelf.keep_results(key, progress.files)
+        else:
+            self.shelf.keep_checkpoint(key, progress.files)
         trial = job.trial
         trial.history = trial.history[: progress.first_epoch] + progress.rows
         for name, value in progress.fields.items():
@@ -107,9 +116,9 @@ class Coordinator:
         self._finish(job)
         return False
 
-    def worker_died(self, key: str, cause: str) -> None:
+    def worker_died(self, key: str, cause: str, lost_node: bool = False) -> None:
         job = self.running[key]
-        self._deaths[key] += 1
+        self._deaths[key] += not lost_node  # which says nothing about the job
         if self._deaths[key] < ATTEMPTS:
             self._retries.append(self.running.pop(key))
             self.watcher.retrying(job, cause)
@@ -124,7 +133,8 @@ class Coordinator:
             self.watcher.finished(job)
 
     def _is_last_attempt(self, key: str) -> bool:
-        return self._deaths[key] == ATTEMPTS - 1
+        is_cluster = self.allotment and self.allotment.is_cluster  # where every other node would wait for it
+        return self._deaths[key] == ATTEMPTS - 1 and not is_cluster
 
     def _finish(self, job: Job) -> None:
         job.trial.ended_at = round(self.budget.elapsed, 3)
@@ -134,7 +144,7 @@ class Coordinator:
             job.trial.has_model = False
         else:
             self.record.finish_rerun(job.key, job.trial)
-        (self.folder / job.key).remove(CHECKPOINT_FILE if job.trial.has_model else "")
+        self.shelf.clear(job.key, keep_results=job.trial.has_model)
         del self.running[job.key]
         self.watcher.finished(job)
         if job.trial.status == "failed":

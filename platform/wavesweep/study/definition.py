@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
-from wavesweep.core.paths import typed_path
+from wavesweep.core.document import Document
+from wavesweep.core.paths import from_folder, typed_path
 from wavesweep.core.plugins import Plugin
+from wavesweep.core.validation import validated
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.sources import BUILT_IN
-from wavesweep.study.document import Document
 from wavesweep.study.settings import MAX_TRIALS, StudyFile
 from wavesweep.study.space import Options, Space
 from wavesweep.study.space_reader import REGISTRIES, read_setting, read_space
-from wavesweep.study.validation import validated
 
 DEFAULT_TRIALS = 20
 
@@ -37,7 +37,7 @@ class Definition:
     def portable(self, name: str, plugin_paths: list[str]) -> dict[str, Any]:
         """The file's values with every override applied, for a copy that is kept elsewhere."""
         values: dict[str, Any] = copy.deepcopy(self.document.values) | {"name": name}
-        values["data"] |= {key: str(Path(path).absolute()) for key, path in _data_paths(self.file.data).items()}
+        values["data"] |= {key: from_folder(Path.cwd(), path) for key, path in _data_paths(self.file.data).items()}
         return values | ({"plugins": plugin_paths} if plugin_paths else {})
 
 
@@ -47,7 +47,7 @@ def define(document: Document) -> Definition:
     data = values.get("data")
     train_size = _read_train_size(document, data) if isinstance(data, dict) else None
     file = validated(StudyFile, values, document, ())
-    paths = {key: str(document.folder / typed_path(path)) for key, path in _data_paths(file.data).items()}
+    paths = {key: from_folder(document.folder, path) for key, path in _data_paths(file.data).items()}
     file = file.model_copy(update={"data": file.data.model_copy(update=paths)})
     plugins = [_run_plugin(document, index, path) for index, path in enumerate(file.plugins)]
     space = read_space(document, file, train_size)

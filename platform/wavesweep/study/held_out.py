@@ -13,6 +13,7 @@ import numpy as np
 from wavesweep.bundle.evaluate import among, framed_for, labelled_scores
 from wavesweep.bundle.pipeline import Pipeline
 from wavesweep.bundle.predictor import Predictor
+from wavesweep.core.document import Document
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.core.spec import ModelSpec
@@ -21,7 +22,6 @@ from wavesweep.data.dataset import Dataset
 from wavesweep.data.settings import DataSettings
 from wavesweep.evaluation.metrics import measure
 from wavesweep.evaluation.summary import Summary
-from wavesweep.study.document import Document
 from wavesweep.study.home import SAVED_FILE, SPLITS_FILE
 
 
@@ -54,7 +54,8 @@ class HeldOut:
     def _dataset(self, spec: ModelSpec) -> Dataset:
         framing = spec.input, spec.sample_rate, spec.samples, spec.sound
         if framing not in self._datasets:
-            data = Document.read(Path(self.folder.locate(SAVED_FILE))).values["data"]
+            with self.folder.on_disk(SAVED_FILE) as folder:
+                data = Document.read(folder / SAVED_FILE).values["data"]
             self._datasets[framing] = framed_for(spec, DataSettings.parse(data | {"train_size": None}))
         return self._datasets[framing]
 
@@ -63,7 +64,7 @@ def validator(workspaces: Sequence[str | Path], model: Predictor) -> Callable[[P
     """Scores any form of a model on its own study's validation clips, where the study and those are still at hand."""
     for workspace in workspaces:
         with suppress(InputError):
-            held_out = HeldOut(Folder.local(workspace), model.manifest.origin.get("study", ""))
+            held_out = HeldOut(Folder.at(workspace), model.manifest.origin.get("study", ""))
             is_its_own = held_out.summary.data.fingerprint == model.manifest.origin.get("data")
             if is_its_own and (names := held_out.names([model])):
                 return partial(held_out.score, names=names)

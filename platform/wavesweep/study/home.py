@@ -5,18 +5,18 @@ import itertools
 import json
 import shlex
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from wavesweep.core.claims import workspace_lock
 from wavesweep.core.console import say
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
-from wavesweep.core.local import lock
-from wavesweep.core.workspace import STUDY_FILE, create_workspace, lock_file
+from wavesweep.core.workspace import STUDY_FILE, create_workspace
 from wavesweep.data.ledger import Ledger
 from wavesweep.study.definition import Definition
 from wavesweep.study.problem import Problem
@@ -29,21 +29,21 @@ RECORDINGS = "the recordings"
 
 
 @contextmanager
-def claim(workspace: Folder, name: str) -> Iterator[None]:
-    """The kernel releases it when its process dies, however that happens."""
-    try:
-        held = lock(lock_file(workspace, f"study-{name}"), wait=False)
-    except BlockingIOError as error:
-        raise InputError(
-            f"{workspace / name}: another command is running this study. Wait for it, stop it, or use another name."
-        ) from error
-    with held:
-        yield
+def claim(workspace: Folder, name: str) -> Iterator[Callable[[], None]]:
+    """It lapses when its process dies, however that happens. Yields a check that it is still held."""
+    with ExitStack() as held:
+        try:
+            check = held.enter_context(workspace_lock(workspace, f"study-{name}", wait=False))
+        except BlockingIOError as error:
+            raise InputError(
+                f"{workspace / name}: another command is running this study. Wait for it, stop it, or use another name."
+            ) from error
+        yield check
 
 
 def refuse_if_running(workspace: Folder, name: str) -> None:
     """At once, before the data is loaded."""
-    if workspace.exists(name):
+    if workspace.is_remote or workspace.exists(name):
         with claim(workspace, name):
             pass
 
@@ -65,6 +65,7 @@ def identity(definition: Definition, problem: Problem) -> dict[str, Any]:
         RECORDINGS: dataset.fingerprint,
         **{f"data.{name}": value for name, value in data.items()},
         **definition.space.describe(),
+        **({"resources.workers": workers} if (workers := definition.file.resources.workers) > 1 else {}),
         "search.seed": definition.file.search.seed,
         "search.objectives": problem.goal.objectives,
         **{f"the code in {plugin.name}": plugin.digest[:8] for plugin in definition.plugins},

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from wavesweep.core.document import Document
 from wavesweep.core.errors import InputError, suggest
-from wavesweep.core.paths import typed_path
+from wavesweep.core.paths import is_url, typed_path
+from wavesweep.data.remote import on_this_machine
 from wavesweep.data.sources import BUILT_IN
-from wavesweep.study.document import Document
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -29,6 +30,8 @@ def open_document(
 
 
 def _find(study: str | Path) -> Path:
+    if is_url(study):  # one that a remote workspace keeps, with its plugins
+        return on_this_machine(str(study), siblings=(".py",))
     path = typed_path(study)
     if path.is_file() or path.is_fifo():
         return path
@@ -44,7 +47,7 @@ def _from_here(key: str, value: Any) -> Any:
     if key == "plugins" and isinstance(value, list):
         return [_from_here("data.local_copy", each) for each in value]
     is_path = key in ("data.local_copy", "data.root") or (key == "data.source" and value not in BUILT_IN)
-    if not (is_path and value and isinstance(value, str | Path)):
+    if not (is_path and value and isinstance(value, str | Path)) or is_url(value):
         return value
     path = typed_path(value)
     return path.parent.resolve() / path.name

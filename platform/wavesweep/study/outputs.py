@@ -3,7 +3,7 @@
 import platform
 from importlib.metadata import version
 
-from wavesweep.bundle.store import save_bundle, save_seen
+from wavesweep.bundle.store import bundle_files, save_seen
 from wavesweep.core.folder import Folder
 from wavesweep.core.workspace import BEST_FOLDER
 from wavesweep.evaluation.summary import SUMMARY_FILE, Summary
@@ -31,9 +31,8 @@ def write_outputs(coordinator: Coordinator, with_winner: bool) -> Summary:
         staged = folder / f".{BEST_FOLDER}"
         staged.remove()
         save_seen(staged, *conclusion.seen_digests())
-        save_bundle(
-            staged, conclusion.model, coordinator.problem.plugins, origin | {"synthetic": summary.data.synthetic}
-        )
+        origin["synthetic"] = summary.data.synthetic
+        staged.write_all(bundle_files(conclusion.model, coordinator.problem.plugins, origin))
         conclusion.save_examples()
         folder.write("predictions.csv", conclusion.predictions_csv())
         folder.remove(BEST_FOLDER)
@@ -80,10 +79,6 @@ def _summarise(coordinator: Coordinator) -> Summary:
 
 def _drop_leftovers(folder: Folder) -> None:
     """What a kill left: half-written files, and checkpoints of jobs that are over."""
-    for job in (folder / kind / name for kind in ("trials", "reruns") for name in (folder / kind).names()):
-        for name in job.names():
-            if name == CHECKPOINT_FILE or name.endswith(".partial"):
-                job.remove(name)
-    for name in folder.names():
-        if name.endswith(".partial"):
+    for name in folder.walk():
+        if name.endswith((f"/{CHECKPOINT_FILE}", ".partial")):
             folder.remove(name)

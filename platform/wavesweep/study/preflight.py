@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from wavesweep.cluster.machine import Machine
 from wavesweep.core.folder import Folder
 from wavesweep.data.ledger import Ledger
 from wavesweep.evaluation.data_summary import DataSummary
-from wavesweep.evaluation.trial import Params
+from wavesweep.evaluation.trial import Params, Trial
 from wavesweep.study.data_summary import summarise_data
 from wavesweep.study.definition import Definition
 from wavesweep.study.home import earlier_deals
 from wavesweep.study.problem import Problem
-from wavesweep.study.proposals import Proposer
-from wavesweep.study.resources import Allotment, allot
+from wavesweep.study.proposals import LISTED_ROUNDS, Proposer
+from wavesweep.study.resources import Allotment
 from wavesweep.study.settings import MAX_TRIALS
 from wavesweep.study.starts import find_starts
 
 CELLS_SCREENED = 200
+TRIALS_SIZED = 12
 
 
 class Outline(BaseModel):
@@ -48,9 +48,9 @@ class Preflight:
     starts: list[Params]
 
 
-def preflight(definition: Definition, workspace: Folder) -> Preflight:
+def preflight(definition: Definition, workspace: Folder, is_cluster: bool = False) -> Preflight:
     """It only reads the workspace."""
-    allotment = allot(definition, Machine.here())
+    allotment = Allotment(definition, is_cluster)
     starts, ledger = find_starts(workspace, definition), earlier_deals(workspace, definition.file.name)
     problem = Problem.load(definition, ledger, allotment.memory)
     file, cells = definition.file, definition.space.cells
@@ -62,6 +62,7 @@ def preflight(definition: Definition, workspace: Folder) -> Preflight:
             ("search", "limits") if "over the limit" in left_out[0][1] else (),
             f"no configuration that was drawn can be used. For one: {left_out[0][1]} Change settings or limits.",
         )
+    allotment.pack_gpus(lambda: _largest_need(problem, proposer, firsts))
     selections, confirm = len(problem.partitions), file.confirm
     trials = definition.trials_per_cell * len(cells)
     retrained = min(confirm.finalists + confirm.cells * len(cells), trials)
@@ -77,3 +78,15 @@ def preflight(definition: Definition, workspace: Folder) -> Preflight:
         left_out=left_out,
     )
     return Preflight(definition, problem, allotment, outline, ledger, starts)
+
+
+def _largest_need(problem: Problem, proposer: Proposer, firsts: list[Trial]) -> float:
+    """Of GPU memory, among the first trials. They are spread over the whole of each setting's range."""
+    cells = [trial.cell for trial in firsts if not trial.reason][:TRIALS_SIZED]
+    trials: list[Trial] = []
+    for cell in cells:
+        lane: list[Trial] = []
+        for _ in range(min(LISTED_ROUNDS, TRIALS_SIZED // len(cells))):
+            lane.append(proposer.propose(len(trials) + len(lane), cell, 0, lane))
+        trials += lane
+    return max(problem.gpu_bytes(trial.params) for trial in trials if not trial.reason)

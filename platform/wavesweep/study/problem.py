@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from pydantic import ValidationError
 
@@ -22,8 +23,10 @@ from wavesweep.evaluation.costs import sizes
 from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.definition import Definition
+from wavesweep.study.job import Refit
 from wavesweep.study.ranking import Goal
 from wavesweep.study.space_reader import REGISTRIES, SECTIONS
+from wavesweep.training.gpu_memory import training_bytes
 from wavesweep.training.settings import TrainingSettings
 
 BATCH_SIZE = "training.batch_size"
@@ -89,6 +92,17 @@ class Problem:
             sound=self.dataset.sound,
             input=self.dataset.input,
         )
+
+    def training_folds(self, test_fold: int, refit: Refit | None) -> list[Fold]:
+        partition = self.partitions[test_fold]
+        if refit is None:
+            return partition.folds
+        recordings = partition.non_test if refit == "non-test" else np.arange(len(self.dataset))
+        return [Fold(recordings, recordings[:0])]
+
+    def gpu_bytes(self, params: Params) -> float:
+        """What a trial is expected to need of a GPU."""
+        return training_bytes(self.spec(params), params[BATCH_SIZE], len(self.partitions[0].folds), self.dataset)
 
     def limited(self, folds: list[Fold], params: Params) -> list[Fold]:
         size = params.get(TRAIN_SIZE)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from wavesweep.bundle.manifest import MANIFEST_FILE, Manifest
 from wavesweep.bundle.predictor import Predictor
 from wavesweep.bundle.store import SEEN_FILE
+from wavesweep.core.claims import workspace_lock
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
-from wavesweep.core.local import lock
-from wavesweep.core.workspace import BEST_FOLDER, lock_file
+from wavesweep.core.workspace import BEST_FOLDER
 from wavesweep.evaluation.metrics import SCORES
 from wavesweep.report.wording import some_of, spoken
 from wavesweep.study.held_out import HeldOut
@@ -22,7 +22,7 @@ ANYWAY = "Pass --force to promote it regardless."
 
 def promote(workspace: Folder, name: str, trial: int | None = None, force: bool = False) -> Champion:
     held_out = HeldOut(workspace, name)
-    with _candidate(held_out, trial) as (bundle, validation), lock(lock_file(workspace, registry.LOCK)):
+    with _candidate(held_out, trial) as (bundle, validation), workspace_lock(workspace, registry.LOCK):
         reigning = next((each for each in registry.champions(workspace) if each.name == name), None)
         if reigning and not force:
             _require_no_worse(workspace, held_out, bundle, validation, reigning)

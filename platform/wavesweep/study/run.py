@@ -3,10 +3,11 @@
 import math
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import torch
 
+from wavesweep.cluster.joined import joined_ray
 from wavesweep.core.console import progress_bars, say
 from wavesweep.core.errors import RunError
 from wavesweep.core.folder import Folder
@@ -19,53 +20,74 @@ from wavesweep.study.coordinator import AllFailedError, Coordinator
 from wavesweep.study.data_summary import splits_csv
 from wavesweep.study.definition import Definition
 from wavesweep.study.home import FAILED_FILE, LEDGER_FILE, SPLITS_FILE, claim, refuse_if_running, settle
-from wavesweep.study.job import Job, Worker
+from wavesweep.study.job import Job
 from wavesweep.study.outputs import write_outputs
 from wavesweep.study.preflight import Preflight, preflight
 from wavesweep.study.record import Record
 from wavesweep.study.resources import Allotment
 from wavesweep.study.starts import keep_starts
 from wavesweep.study.watcher import Watcher
+from wavesweep.study.worker import Worker
 from wavesweep.tracking.mirror import Mirror
 
 
 def run_study(
-    definition: Definition, workspace: Folder, fresh: bool = False, inline: bool = False, started: float | None = None
+    definition: Definition,
+    workspace: Folder,
+    fresh: bool = False,
+    inline: bool = False,
+    started: float | None = None,
+    address: str | None = None,
 ) -> Summary:
     """`inline` trains in this process, one job at a time, with no Ray. `started` is on the monotonic clock."""
     started = started or time.monotonic()
     name = definition.file.name
     refuse_if_running(workspace, name)
-    checked = preflight(definition, workspace)  # before anything in the workspace is touched
-    for sentence in data_sentences(checked.outline.data):
-        say(sentence)
-    with claim(workspace, name):
+    with ExitStack() as held:
+        if address:
+            held.enter_context(joined_ray(address))
+        checked = preflight(definition, workspace, bool(address))  # before anything in the workspace is touched
+        for sentence in data_sentences(checked.outline.data):
+            say(sentence)
+        check_claim = held.enter_context(claim(workspace, name))
         uid = settle(workspace, definition, checked.problem, fresh)
         (workspace / name).write(LEDGER_FILE, checked.ledger.pack())
         keep_starts(workspace / name, checked.starts)
         (workspace / name).write(SPLITS_FILE, splits_csv(checked.problem))
         with (
-            closing(Record(workspace / name, definition.space, checked.problem.goal.objectives)) as record,
+            closing(Record(workspace / name, uid, definition.space, checked.problem.goal.objectives)) as record,
             Mirror(
                 workspace, name, uid, checked.outline.data.synthetic, definition.space.describe(), record.trials
             ) as mirror,
         ):
-            summary = _advance(checked, workspace, record, mirror, inline, started)
+            summary = _advance(checked, workspace, record, mirror, inline, started, check_claim)
             mirror.publish(summary)
     return summary
 
 
 def _advance(
-    checked: Preflight, workspace: Folder, record: Record, mirror: Mirror, inline: bool, started: float
+    checked: Preflight,
+    workspace: Folder,
+    record: Record,
+    mirror: Mirror,
+    inline: bool,
+    started: float,
+    check_claim: Callable[[], None],
 ) -> Summary:
     definition, problem = checked.definition, checked.problem
     folder = workspace / definition.file.name
     budget = Budget(record, definition.trials_per_cell, definition.file.search.minutes, started)
     bars = progress_bars()
     watcher = Watcher(bars, mirror, problem.goal.score, definition.space.searched, checked.outline.trials)
-    slots = 1 if inline else checked.allotment.slots
-    coordinator = Coordinator(definition, problem, folder, record, budget, watcher, slots)
+    coordinator = Coordinator(
+        definition, problem, folder, record, budget, watcher, None if inline else checked.allotment
+    )
     watcher.resumed(record.trials)
+
+    def tick() -> None:
+        if budget.is_due:
+            check_claim()
+            budget.save()
 
     def basis() -> list[object]:
         """All that a conclusion depends on. While it stays the same, the test data is not read again."""
@@ -80,10 +102,10 @@ def _advance(
             return Summary.read(workspace, definition.file.name)
         record.note("concluded", None)
         if first:
-            with bars:
-                (_run_inline if inline else _run_on_ray)(coordinator, first, checked.allotment, budget.save)
+            with bars, closing(coordinator.shelf):
+                (_run_inline if inline else _run_on_ray)(coordinator, first, checked.allotment, tick)
         summary = write_outputs(coordinator, coordinator.selection.has_winner())
-        budget.save(now=True)
+        budget.save()
         record.note("concluded", basis())
     except AllFailedError:
         coordinator.abandon_running()
@@ -112,7 +134,7 @@ def _run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick
 
 def _run_inline(coordinator: Coordinator, first: Job, allotment: Allotment, tick: Callable[[], None]) -> None:
     threads = torch.get_num_threads()
-    worker = Worker(coordinator.problem, coordinator.folder, allotment.threads, allotment.gpus > 0)
+    worker = Worker(coordinator.problem, allotment.share)
     job: Job | None = first
     try:
         with torch.random.fork_rng(devices=[]):  # a notebook's own random numbers go on as they were

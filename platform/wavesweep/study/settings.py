@@ -30,7 +30,7 @@ class SearchSettings(Settings):
     start_from: str | None = None
     """A finished study in the workspace, whose best configurations are tried first."""
     workers: int | None = Field(None, ge=1)
-    """The most trials at once. By default as many as the machine holds."""
+    """The most trials at once. By default as many as the machines hold."""
 
 
 class ConfirmSettings(Settings):
@@ -48,7 +48,9 @@ class ResourceSettings(Settings):
     cpus: PositiveFloat = 1
     """For each trial."""
     gpus: Literal["auto"] | Annotated[float, Field(ge=0)] = "auto"
-    """For each trial; may be a fraction. `auto` takes one where there is one."""
+    """For each trial; may be a fraction. `auto` shares each GPU among as many trials as it holds."""
+    workers: int = Field(1, ge=1, le=256)
+    """Processes that train each model together, each with these CPUs and GPUs and with a batch of its own."""
 
     @field_validator("cpus", "gpus")
     @classmethod

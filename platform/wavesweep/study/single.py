@@ -1,11 +1,11 @@
 """`wavesweep train`: a study of one fixed configuration, or of one recorded trial."""
 
+from wavesweep.core.document import Document
 from wavesweep.core.errors import InputError
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.summary import Summary
 from wavesweep.evaluation.trial import TRAIN_SIZE
 from wavesweep.study.definition import Definition, define
-from wavesweep.study.document import Document
 from wavesweep.study.problem import section_of
 from wavesweep.study.space_reader import SECTIONS
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from wavesweep.core.document import Document, Key
 from wavesweep.core.errors import suggest
 from wavesweep.core.registry import CLASSIFIERS, ENCODERS
 from wavesweep.core.settings import Settings
+from wavesweep.core.validation import explain
 from wavesweep.evaluation.trial import TRAIN_SIZE
-from wavesweep.study.document import Document, Key
 from wavesweep.study.settings import StudyFile
 from wavesweep.study.space import Candidate, Dimension, Options, Range, Space
-from wavesweep.study.validation import explain
 from wavesweep.training.settings import TrainingSettings
 
 FORMS = ("int", "uniform", "log", "choice", "grid")

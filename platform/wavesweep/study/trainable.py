@@ -1,27 +1,37 @@
 """A Worker as Ray Tune runs it. It is apart from the runner so that a worker imports neither Optuna nor MLflow."""
 
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from typing import Any, Self
 
 from ray import tune
 
-from wavesweep.study.job import Worker
 
-
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Parcel:
-    """Tune would flatten and print a dictionary, and passes this along untouched."""
+    """Tune would flatten, print and copy a dictionary, and passes this along untouched."""
 
     content: Any
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def empty(self) -> Any:
+        """Tune keeps every configuration and last result to the end, and these may hold weights."""
+        content, self.content = self.content, None
+        return content
+
 
 class TrainingWorker(tune.Trainable):
-    def setup(self, config: dict, arguments: Any = ()) -> None:
-        self.worker = Worker(*arguments)
+    def setup(self, config: dict, problem: Any = None, share: Any = None) -> None:
+        if share.workers > 1:
+            self.worker = import_module("wavesweep.study.team").Team(problem, share)
+        else:
+            self.worker = import_module("wavesweep.study.worker").Worker(problem, share)
         self.reset_config(config)
 
     def reset_config(self, new_config: dict) -> bool:
-        self.worker.begin(new_config["job"].content)
+        self.worker.begin(new_config["job"].empty())
         return True
 
     def step(self) -> dict:

@@ -1,8 +1,11 @@
 """Run the coordinator's jobs with Ray Tune, on warm workers that are reused."""
 
 import logging
+import tempfile
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import ray
@@ -28,6 +31,8 @@ TUNE_SWITCHES = {
     "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
 }
+LOST_NODE = "its node was lost."
+MOST_SLOTS = 10_000  # the coordinator bounds them, as nodes come and go
 
 
 class _Abort(BaseException):
@@ -83,19 +88,23 @@ class _JobScheduler(FIFOScheduler):
 
     def on_trial_result(self, tune_controller: Any, trial: TuneTrial, result: dict) -> str:
         link = self.link
-        if link.call(link.coordinator.report, link.keys[trial.trial_id], result["progress"].content):
+        if link.call(link.coordinator.report, link.keys[trial.trial_id], result["progress"].empty()):
             return TrialScheduler.CONTINUE
         del link.keys[trial.trial_id]
+        trial.config["job"].empty()
         return TrialScheduler.STOP
 
     def on_trial_error(self, tune_controller: Any, trial: TuneTrial) -> None:
-        self.link.call(self.link.coordinator.worker_died, self.link.keys.pop(trial.trial_id), _cause(trial))
+        cause, link = _cause(trial), self.link
+        link.call(link.coordinator.worker_died, link.keys.pop(trial.trial_id), cause, cause == LOST_NODE)
 
 
 def _cause(trial: TuneTrial) -> str:
     error = trial.get_pickled_error()
     if isinstance(error, ray.exceptions.OutOfMemoryError) or "low on memory" in str(error or trial.get_error()):
         return "the machine ran out of memory. Lower the batch size, the model's size or search.workers."
+    if "its node" in str(error or trial.get_error()):
+        return LOST_NODE
     if isinstance(error, ray.exceptions.RayTaskError):
         return describe(error.cause)
     return "it crashed or was killed, as the system does when memory runs out."
@@ -104,17 +113,24 @@ def _cause(trial: TuneTrial) -> str:
 def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick: Callable[[], None]) -> None:
     """`tick` is called several times a second, and ends the run by raising."""
     link = _Link(coordinator, first, tick)
-    switches = TUNE_SWITCHES | {"TUNE_MAX_PENDING_TRIALS_PG": str(allotment.slots)}
-    with embedded_ray(allotment.machine) as scratch, environment(switches), warnings.catch_warnings():
+    problem, share = coordinator.problem, allotment.share
+    switches = TUNE_SWITCHES | {"TUNE_MAX_PENDING_TRIALS_PG": str(MOST_SLOTS)}
+    with ExitStack() as held, environment(switches), warnings.catch_warnings():
+        if allotment.is_cluster:
+            # Ray's object store takes the samples to each node once, and its workers map them there.
+            problem = replace(problem, dataset=problem.dataset.carrying_samples())
+            scratch = held.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        else:
+            scratch = str(held.enter_context(embedded_ray(allotment.machines[0])))
         warnings.filterwarnings("ignore", module=r"ray\.")
         logging.getLogger("ray").setLevel(logging.CRITICAL)
         tick()
-        trainable = tune.with_parameters(
-            TrainingWorker, arguments=(coordinator.problem, coordinator.folder, allotment.threads, allotment.gpus > 0)
-        )
+        trainable = tune.with_parameters(TrainingWorker, problem=problem, share=share)
+        # Ray Train reserves a team's resources itself.
+        resources = {"cpu": share.cpus, "gpu": share.gpus} if share.workers == 1 else {"memory": 1}
         try:
             tune.Tuner(
-                tune.with_resources(trainable, {"cpu": allotment.cpus, "gpu": allotment.gpus}),
+                tune.with_resources(trainable, resources),
                 tune_config=tune.TuneConfig(
                     search_alg=_JobSearcher(link),
                     scheduler=_JobScheduler(link),
@@ -124,7 +140,7 @@ def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick:
                 ),
                 run_config=tune.RunConfig(
                     name="study",
-                    storage_path=str(scratch / "tune"),
+                    storage_path=f"{scratch}/tune",
                     verbose=0,
                     checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 ),

@@ -7,10 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wavesweep.core.claims import workspace_lock
 from wavesweep.core.folder import Folder
-from wavesweep.core.local import cache_folder, lock
+from wavesweep.core.local import cache_folder
 from wavesweep.core.sqlite import sqlite_url
-from wavesweep.core.workspace import lock_file
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -21,6 +21,7 @@ SWITCHES = {
     "MLFLOW_MODEL_CATALOG_URI": "",  # a price list that it would fetch from GitHub
     "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",  # or a notebook keeps writing to a workspace that was deleted
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # its default waits minutes for a server that is down
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs a traceback for each error that it also raises
@@ -42,7 +43,7 @@ def connect(workspace: Folder) -> MlflowClient:
 
     logging.getLogger("alembic").setLevel(logging.ERROR)
     if not has_store(workspace):
-        with lock(lock_file(workspace, "mlflow")):
+        with workspace_lock(workspace, "mlflow"):
             if not has_store(workspace):
                 workspace.write(DATABASE_FILE, _empty_database())
     return MlflowClient(tracking_uri(workspace), tracking_uri(workspace))

@@ -37,12 +37,12 @@ def log_bundle(client: MlflowClient, experiment_id: str, run_id: str, bundle: Fo
     manifest = Manifest.read(bundle)
     params = {name: str(value) for name, value in manifest.origin.items()}
     logged = client.create_logged_model(experiment_id, MODEL_NAME, run_id, {**tags, BUNDLE_TAG: digest}, params)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, bundle.on_disk() as files:
         warnings.filterwarnings("ignore", ".*An input example was not provided")  # it would be a second of samples
         mlflow.pyfunc.save_model(
             folder,
             loader_module="wavesweep.tracking.pyfunc",
-            data_path=bundle.path,
+            data_path=str(files),
             code_paths=[str(Path(__file__).parents[1])],
             mlflow_model=Model(run_id=run_id, model_id=logged.model_id, artifact_path=logged.artifact_location),
             signature=ModelSignature(outputs=Schema([TensorSpec(np.dtype(np.float32), (-1, len(manifest.classes)))])),

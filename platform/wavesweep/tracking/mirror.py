@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from wavesweep.tracking.runs import StudyRuns
 
 BATCH_SECONDS = 2.0
+RETRY_SECONDS = 5.0
 
 
 class Mirror:
@@ -31,7 +32,7 @@ class Mirror:
         self._hurry = threading.Event()
         self._runs: StudyRuns | None = None
         self._thread = ThreadPoolExecutor(1, "mlflow")
-        self._queued = False
+        self._queued = self._is_behind = False
         # Here first, since two threads that import the same libraries can each meet a half-made module.
         self._attempt(lambda runs: None)
 
@@ -65,7 +66,13 @@ class Mirror:
     def _write_batch(self) -> None:
         self._hurry.wait(BATCH_SECONDS)
         self._queued = False
-        self._attempt(lambda runs: None)
+        if error := self._attempt(lambda runs: None):
+            if not self._is_behind:
+                say(
+                    f"MLflow cannot be written ({describe(error)}). Training goes on, and its runs are filled in later."
+                )
+            self._hurry.wait(RETRY_SECONDS)
+        self._is_behind = bool(error)
 
     def _finish_with(self, action: Callable[[StudyRuns], object]) -> Exception | None:
         self._hurry.set()

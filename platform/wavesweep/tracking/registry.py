@@ -8,11 +8,11 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from wavesweep.core.claims import workspace_lock
 from wavesweep.core.errors import InputError, RunError, describe, suggest
 from wavesweep.core.folder import Folder
 from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
-from wavesweep.core.local import lock
-from wavesweep.core.workspace import STUDY_FILE, lock_file, study_uids
+from wavesweep.core.workspace import STUDY_FILE, study_uids
 from wavesweep.evaluation.summary import Summary
 from wavesweep.tracking.client import connect, has_store
 
@@ -80,7 +80,7 @@ def crown(workspace: Folder, summary: Summary, bundle: Folder, validation: Valid
 def roll_back(workspace: Folder, name: str) -> Champion:
     """Each call goes one champion further back."""
     current = champion_named(workspace, name)
-    with lock(lock_file(workspace, LOCK)), _reported(workspace):
+    with workspace_lock(workspace, LOCK), _reported(workspace):
         client = connect(workspace)
         existing = {int(each.version) for each in client.search_model_versions(f"name = '{current.name}'")}
         if not (earlier := [version for version in _line(client, name)[:-1] if version in existing]):

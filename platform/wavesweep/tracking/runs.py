@@ -98,7 +98,8 @@ class StudyRuns:
         parent = self.client.get_run(self.parent_id)
         artifacts = get_artifact_repository(parent.info.artifact_uri, self.client.tracking_uri)
         for name in filter(self.folder.exists, LOGGED_FILES):
-            artifacts.log_artifact(self.folder.locate(name))
+            with self.folder.on_disk(name) as folder:
+                artifacts.log_artifact(str(folder / name))
         if not (best := summary.best):
             return None
         results = {f"best_validation_{name}": value for name, value in best.validation.items()}

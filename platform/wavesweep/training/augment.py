@@ -1,11 +1,12 @@
-"""Random changes to a whole batch at once. They draw from torch's CPU generator, which each epoch seeds."""
+"""Random changes to a whole batch at once. They draw on the batch's device, whose generator each epoch seeds."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from wavesweep.core.prepare import TINY, translate
-from wavesweep.data.dataset import Dataset
+from wavesweep.core.tensors import to_device
+from wavesweep.evaluation.scoring import Feed
 from wavesweep.training.settings import TrainingSettings
 
 GENERATED_NOISE_WINDOWS = 8
@@ -14,14 +15,14 @@ NOISE_SPAN_DB = 30
 
 def _uniform(low: float, high: float, like: Tensor) -> Tensor:
     """(batch, 1)."""
-    return torch.empty(len(like), 1).uniform_(low, high).to(like.device)
+    return like.new_empty(len(like), 1).uniform_(low, high)
 
 
 def shift(waveform: Tensor, share: float) -> Tensor:
     reach = int(share * waveform.shape[1])
     if not reach:
         return waveform
-    return translate(waveform, torch.randint(-reach, reach + 1, (len(waveform),)).to(waveform.device), reach)
+    return translate(waveform, torch.randint(-reach, reach + 1, (len(waveform),), device=waveform.device), reach)
 
 
 def change_speed(waveform: Tensor, share: float) -> Tensor:
@@ -42,23 +43,23 @@ def change_gain(waveform: Tensor, decibels: float) -> Tensor:
 class Noise:
     """The data's own background recordings where it has some, and otherwise noise from white to brown."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.recorded, self.samples = dataset.background, dataset.window
+    def __init__(self, feed: Feed) -> None:
+        self.recorded, self.samples = feed.read_background, feed.dataset.window
         if self.recorded is None:
             length = GENERATED_NOISE_WINDOWS * self.samples
             spectrum = torch.fft.rfft(torch.randn(3, length, generator=torch.Generator().manual_seed(0)))
             frequency = torch.arange(spectrum.shape[1]).clamp_min(length / 400)  # no rumble below hearing
-            self.generated = torch.fft.irfft(spectrum / frequency ** torch.tensor([[0], [0.5], [1]]), length)
+            generated = torch.fft.irfft(spectrum / frequency ** torch.tensor([[0], [0.5], [1]]), length)
+            self.generated = generated.to(feed.device)
 
     def draw(self, count: int) -> Tensor:
         if self.recorded is not None:
-            windows = torch.randint(len(self.recorded.window_owners), (count,))
-            return torch.from_numpy(self.recorded.read_windows(windows.numpy()))
+            return self.recorded(torch.randint(len(self.recorded.dataset.window_owners), (count,)).numpy())
         windows = self.generated.unfold(1, self.samples, 1)
-        return windows[torch.randint(len(windows), (count,)), torch.randint(windows.shape[1], (count,))]
+        return windows[tuple(torch.randint(size, (count,), device=windows.device) for size in windows.shape[:2])]
 
     def add(self, waveform: Tensor, probability: float, least_snr_db: float) -> Tensor:
-        noise = self.draw(len(waveform)).to(waveform.device)
+        noise = self.draw(len(waveform))
         ratio = waveform.norm(dim=1, keepdim=True) / noise.norm(dim=1, keepdim=True).clamp_min(TINY)
         level = 10 ** (-_uniform(least_snr_db, least_snr_db + NOISE_SPAN_DB, waveform) / 20)
         return waveform.addcmul(noise, ratio * level * (_uniform(0, 1, waveform) < probability))
@@ -68,14 +69,14 @@ def mask(features: Tensor, axis: int, count: int, share: float) -> Tensor:
     """SpecAugment: zero `count` stretches along an axis, each up to a share of it, anew for every example."""
     if not count or features.dim() <= -axis:
         return features
-    size = features.shape[axis]
-    lengths = torch.randint(int(share * size) + 1, (len(features), count, 1))
-    starts = (torch.rand(lengths.shape) * (size - lengths + 1)).long()
-    position = torch.arange(size)
+    size, device = features.shape[axis], features.device
+    lengths = torch.randint(int(share * size) + 1, (len(features), count, 1), device=device)
+    starts = (torch.rand(lengths.shape, device=device) * (size - lengths + 1)).long()
+    position = torch.arange(size, device=device)
     kept = ((position < starts) | (position >= starts + lengths)).all(1)
     shape = [len(features)] + [1] * (features.dim() - 1)
     shape[axis] = size
-    return features * kept.view(shape).to(features.device)
+    return features * kept.view(shape)
 
 
 def mixup(features: Tensor, targets: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
@@ -83,15 +84,15 @@ def mixup(features: Tensor, targets: Tensor, alpha: float) -> tuple[Tensor, Tens
     if not alpha:
         return features, targets
     weight = float(torch.distributions.Beta(alpha, alpha).sample())
-    partners = torch.randperm(len(features)).to(features.device)
+    partners = to_device(torch.randperm(len(features)), features.device)
     return features.lerp(features[partners], weight), targets.lerp(targets[partners], weight)
 
 
 class Augmentation:
-    def __init__(self, settings: TrainingSettings, dataset: Dataset) -> None:
+    def __init__(self, settings: TrainingSettings, feed: Feed) -> None:
         self.settings = settings
-        self.is_sound = dataset.input == "sound"
-        self.noise = Noise(dataset) if settings.noise and self.is_sound else None
+        self.is_sound = feed.dataset.input == "sound"
+        self.noise = Noise(feed) if settings.noise and self.is_sound else None
 
     def of_waveform(self, waveform: Tensor) -> Tensor:
         if not self.is_sound:

@@ -55,9 +55,9 @@ class Fit:
         lowest = int(np.argmin([row.get("loss", np.inf) for row in self.history]))
         return done >= min(self.settings.epochs, lowest + 1 + patience)
 
-    def run_epoch(self) -> None:
+    def run_epoch(self, validate: bool = True) -> None:
         loss, accuracy = np.mean([learner.train_epoch(len(self.history)) for learner in self.learners], axis=0).tolist()
-        validation = measure(self._validation_scores(), self.labels) if len(self.labels) else {}
+        validation = measure(self._validation_scores(), self.labels) if len(self.labels) and validate else {}
         self.history.append({"train_loss": loss, "train_accuracy": accuracy, **validation})
         if self.best_epoch == len(self.history):
             for number, learner in enumerate(self.learners):

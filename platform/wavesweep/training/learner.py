@@ -5,20 +5,21 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, distributed
 
 from wavesweep.core.classifier import Variant
 from wavesweep.core.errors import RunError
 from wavesweep.core.model import Model
 from wavesweep.core.seeds import derive_seed
 from wavesweep.core.spec import ModelSpec
-from wavesweep.core.tensors import under_prefix, with_prefix
+from wavesweep.core.tensors import to_device, under_prefix, with_prefix
 from wavesweep.core.text_step import TextStep
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training.augment import Augmentation
 from wavesweep.training.hardware import choose_precision
-from wavesweep.training.optimisers import learning_rate, make_optimiser
+from wavesweep.training.optimisers import learning_rate, make_optimiser, set_rate
 from wavesweep.training.settings import TrainingSettings
+from wavesweep.training.step import learning_step
 
 
 class Learner:
@@ -43,8 +44,9 @@ class Learner:
                 prepare.fit(feed.posts(self.windows), self.labels.numpy(), feed.dataset.groups[owners])
             self.model.encoder.fit_statistics(feed.in_order(prepare, self.windows))
         self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
-        self.optimiser = make_optimiser(self.model, settings)
-        self.augmentation = Augmentation(settings, feed.dataset)
+        self.optimiser = make_optimiser(self.model, settings, feed.device)
+        self.augmentation = Augmentation(settings, feed)
+        self._learn = learning_step(self.model, self.optimiser, self.augmentation, self.precision, feed.device)
 
     def _targets_by_class(self, classes: int, balance: bool) -> Tensor:
         smoothing = self.settings.label_smoothing
@@ -55,33 +57,35 @@ class Learner:
 
     def train_epoch(self, epoch: int) -> tuple[float, float]:
         """The mean loss and the accuracy on augmented windows. Epochs count from zero."""
-        settings, encoder, device = self.settings, self.model.encoder, self.feed.device
+        settings = self.settings
         torch.manual_seed(derive_seed(self.seed, epoch))
         self.model.train()
         passes = [self.model.classifier.batches(self.labels, settings.batch_size) for _ in range(settings.passes)]
         batches = [batch for each in passes for batch in each]
+        if distributed.is_initialized():
+            # Every rank drew the same batches. Each takes its turn, and all take equally many.
+            rank, ranks = distributed.get_rank(), distributed.get_world_size()
+            batches = [batches[(first + rank) % len(batches)] for first in range(0, len(batches), ranks)]
+            torch.manual_seed(derive_seed(self.seed, epoch, rank))
         # Summed on the device, so that no step waits for it.
-        totals = torch.zeros(2, device=device)
+        totals = torch.zeros(2, device=self.feed.device)
         for step, batch in enumerate(batches):
-            progress = (epoch + step / len(batches)) / settings.epochs
-            self.optimiser.param_groups[0]["lr"] = learning_rate(settings, progress)
-            waveform = self.feed.prepared(encoder.prepare, self.windows[batch.numpy()])
-            features = encoder.features(self.augmentation.of_waveform(waveform))
-            features, targets = self.augmentation.of_features(features, self.targets[self.labels[batch].to(device)])
-            with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bfloat16"):
-                code = self.augmentation.of_code(encoder.learned(features), features)
-                loss, logits = self.model.classifier.loss(code, targets)
-            if loss.requires_grad:  # a model fitted in closed form alone has nothing to step
-                loss.backward()
-                if settings.clip_norm:
-                    torch.nn.utils.clip_grad_norm_(self.model.parameters(), settings.clip_norm)
-                self.optimiser.step()
-                self.optimiser.zero_grad()
-            totals += torch.stack([loss.detach(), (logits.argmax(1) == targets.argmax(1)).float().mean()])
+            totals += self.step(batch, (epoch + step / len(batches)) / settings.epochs)
+        if distributed.is_initialized():
+            distributed.all_reduce(totals.div_(distributed.get_world_size()))
         mean_loss, accuracy = (totals / len(batches)).tolist()
         if not math.isfinite(mean_loss):
             raise RunError(f"The training loss became NaN or infinite in epoch {epoch + 1}. Lower the learning rate.")
         return mean_loss, accuracy
+
+    def step(self, batch: Tensor, progress: float) -> Tensor:
+        """The batch's loss and accuracy. `progress` runs from 0 to 1."""
+        encoder = self.model.encoder
+        set_rate(self.optimiser, learning_rate(self.settings, progress))
+        waveform = self.feed.prepared(encoder.prepare, self.windows[batch.numpy()])
+        features = encoder.features(self.augmentation.of_waveform(waveform))
+        targets = self.targets[to_device(self.labels[batch], self.feed.device)]
+        return self._learn(*self.augmentation.of_features(features, targets))
 
     @torch.no_grad()
     def finish(self, held_out: np.ndarray) -> list[Variant]:
@@ -114,7 +118,7 @@ class Learner:
     def restore(self, state: dict[str, Tensor]) -> None:
         self.model.load_state_dict(under_prefix("model/", state))
         group = self.optimiser.param_groups[0]
-        counted_on = self.feed.device if group.get("fused") else "cpu"
+        counted_on = self.feed.device if group.get("fused") or group.get("capturable") else "cpu"
         for number, parameter in enumerate(group["params"]):
             # The fused step pairs elements by their place in memory, so moments need their parameter's layout.
             self.optimiser.state[parameter] = {

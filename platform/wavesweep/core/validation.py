@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from wavesweep.core.document import Document, Key
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.settings import Settings
-from wavesweep.study.document import Document, Key
 
 
 def validated[Parsed: Settings](
