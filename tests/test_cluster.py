@@ -31,6 +31,7 @@ from test_faults import EPOCHS, epochs_started, slow_study
 from wavesweep.core.folder import Folder
 
 pytestmark = pytest.mark.long
+TRIALS = 12
 TOKEN = "a-token-for-clients"
 
 
@@ -56,7 +57,7 @@ def test_a_study_outlives_a_node_mlflow_and_its_driver_and_the_cluster_serves_it
 ):
     monkeypatch.setenv("WAVESWEEP_TOKEN", TOKEN)
     out, port = "s3://wavesweep/faults", free_port()
-    study = slow_study(upload(hard_tones, "s3://wavesweep/data/hard"), tmp_path, trials=8, plugins=["mine.py"])
+    study = slow_study(upload(hard_tones, "s3://wavesweep/data/hard"), tmp_path, trials=TRIALS, plugins=["mine.py"])
     study["classifier"]["pause"] = 0.4
     arguments = ["study", save_study(tmp_path, study), "--out", out, "--promote", "--address"]
     config = YAML(typ="safe").load(rendered("cpu")["RayService", "champions"]["spec"]["serveConfigV2"])
@@ -76,10 +77,12 @@ def test_a_study_outlives_a_node_mlflow_and_its_driver_and_the_cluster_serves_it
             # A later node can find neither the samples nor the user's file on any disk.
             (tmp_path / "mine.py").unlink()
             shutil.rmtree(tmp_path / "a/audio")
-            second_command = command(*arguments[:1], f"{out}/tiny/study.yaml", "--out", out)
+            first.send_signal(signal.SIGSTOP)  # so that it cannot finish first
+            second_command = command("study", f"{out}/tiny/study.yaml", "--out", out)
+            first.send_signal(signal.SIGCONT)
             mlflow.stop()
             nodes.lose(lost)
-            first.wait_for(lambda: "its node was lost" in first.log.read_text(), "the loss to be seen")
+            first.wait_for(lambda: "is tried again" in first.log.read_text(), "the loss to be seen")
             nodes.add(NODE="late", **serving)
             first.wait_for(lambda: "late" in nodes_heard(tmp_path), "the new node to train")
             first.kill()
@@ -101,9 +104,11 @@ def test_a_study_outlives_a_node_mlflow_and_its_driver_and_the_cluster_serves_it
     assert second_command.returncode == 2 and "another command is running" in second_command.stderr
     assert "MLflow cannot be written" in first.log.read_text()
     assert served["scores"] == pytest.approx(wavesweep.load_model("tiny", out).predict(clip).scores, abs=1e-4)
-    assert len(epochs_started(tmp_path)) <= 8 * EPOCHS + 3 * 2  # three jobs were cut, each since its last checkpoint
-    assert_one_finished_run_per_trial(out, 8)
-    calm = slow_study(hard_tones, tmp_path, trials=8, name="calm")
+    assert (
+        len(epochs_started(tmp_path)) <= TRIALS * EPOCHS + 3 * 2
+    )  # three jobs were cut, each since its last checkpoint
+    assert_one_finished_run_per_trial(out, TRIALS)
+    calm = slow_study(hard_tones, tmp_path, trials=TRIALS, name="calm")
     expected = run_inline(calm | {"classifier": calm["classifier"] | {"pause": 0}}, tmp_path / "calm")
     assert [t.history for t in wavesweep.load_summary("tiny", out).trials] == [t.history for t in expected.trials]
 

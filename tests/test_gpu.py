@@ -3,11 +3,14 @@ import torch
 
 import wavesweep
 from helpers import run_inline, tiny_study, write_posts
+from test_training import EVERY_AUGMENTATION, start, train
 from wavesweep.bundle.manifest import Manifest
+from wavesweep.core.classifier import Classifier
 from wavesweep.core.folder import Folder
 from wavesweep.serving.halves import HALVES
 from wavesweep.serving.release import Findings, Release
 from wavesweep.serving.settings import HalfSettings
+from wavesweep.training.hardware import use_hardware
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")]
 
@@ -60,3 +63,36 @@ def test_a_replica_on_a_gpu_gives_the_cpus_scores(tones, tmp_path):
     (prediction,) = classifier(encoder([file.read_bytes()]))
 
     assert prediction.scores == pytest.approx(wavesweep.load_model(bundle.path).predict(file).scores, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "training", [EVERY_AUGMENTATION, {"optimizer": "sgd", "momentum": 0.9}, {"optimizer": "radam"}]
+)
+def test_replayed_steps_match_eager_ones_never_wait_and_go_on_from_a_checkpoint(tones, training, monkeypatch):
+    whole, first_half, second_half = (start(tones, use_hardware(1, gpu=True), **training) for _ in range(3))
+    monkeypatch.setattr(Classifier, "stays_on_device", False)
+    eager = start(tones, torch.device("cuda"), **training)
+    for _ in range(3):
+        first_half.run_epoch()
+    second_half.restore(first_half.checkpoint())
+
+    assert train(second_half).history == train(whole).history == train(eager).history
+    (learner,) = whole.learners
+    batch = learner.model.train().classifier.batches(learner.labels, 8)[0]
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        learner.step(batch, 0.5)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.parametrize(("resources", "at_once"), [({}, 2), ({"gpus": 0.5, "workers": 2}, 1)])
+def test_auto_packs_a_gpu_and_a_team_trains_on_one(resources, at_once, tones, tmp_path):
+    study = tiny_study(tones, encoder={"kind": "logmel"}, classifier={"kind": "tc_resnet"}, resources=resources)
+
+    summary = wavesweep.run_study(study, out=tmp_path)
+
+    assert wavesweep.check_study(study, out=tmp_path).workers >= at_once
+    assert {(trial.status, trial.device, trial.precision) for trial in summary.trials} == {
+        ("complete", "cuda", "bfloat16")
+    }

@@ -7,16 +7,18 @@ from wavesweep.core.spec import ModelSpec
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.splits import make_partitions
+from wavesweep.evaluation.judge import Judge
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training import augment
 from wavesweep.training.fit import Fit
 from wavesweep.training.optimisers import learning_rate
 from wavesweep.training.settings import TrainingSettings
 
+CPU = torch.device("cpu")
 EVERY_AUGMENTATION = {"mixup": 0.2, "speed": 0.1, "gain_db": 3, "noise": 0.5, "time_masks": 1, "frequency_masks": 1}
 
 
-def start(source, **training):
+def start(source, device=CPU, **training):
     data = DataSettings(source=str(source))
     dataset = load_dataset(data)
     spec = ModelSpec(
@@ -28,7 +30,7 @@ def start(source, **training):
     )
     settings = TrainingSettings.parse({"epochs": 6, "batch_size": 8} | training)
     folds = make_partitions(dataset, data)[0].folds
-    return Fit(spec, settings, Feed(dataset, torch.device("cpu")), folds, 0, "accuracy")
+    return Fit(spec, settings, Feed(dataset, device), folds, 0, Judge("accuracy"))
 
 
 def train(fit):
@@ -54,7 +56,7 @@ def test_training_learns_and_a_checkpoint_continues_it_exactly(tones, training):
     second_half.restore(first_half.checkpoint())
 
     assert train(second_half).history == train(whole).history
-    assert np.array_equal(second_half.finish()[1], whole.finish()[1])
+    assert np.array_equal(second_half.finish()[1].scores, whole.finish()[1].scores)
     assert whole.finish()[0]["accuracy"] > 0.75
 
 

@@ -1,10 +1,11 @@
 """What Python programs and notebooks use. Each function loads the libraries that it needs when it is called."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from wavesweep.audio.listening import Event
 from wavesweep.bundle.manifest import MANIFEST_FILE
 from wavesweep.bundle.prediction import Prediction
 from wavesweep.bundle.predictor import Predictor
@@ -28,6 +29,7 @@ __all__ = [
     "Classifier",
     "Encoder",
     "EncoderConfig",
+    "Event",
     "IncompatibleError",
     "InputError",
     "Prediction",
@@ -185,6 +187,8 @@ def evaluate(
     clips: Literal["unseen", "test", "all"] = "unseen",
     root: Location | None = None,
     columns: Mapping[str, str] | None = None,
+    breakdown: Sequence[str] = (),
+    negatives: Sequence[Location] = (),
 ) -> Evaluation:
     """Score a model on labelled recordings, by default leaving out any that trained or chose it."""
     from wavesweep.bundle.evaluate import evaluate_bundle
@@ -192,8 +196,7 @@ def evaluate(
     from wavesweep.core.validation import validated
     from wavesweep.data.settings import DataSettings
 
-    document = Document.of(
-        {"source": data, "pattern": pattern, "root": root, "columns": dict(columns or {})}, "The data"
-    )
+    given = {"source": data, "pattern": pattern, "root": root, "columns": dict(columns or {})}
+    document = Document.of(given | {"breakdown": list(breakdown), "negatives": list(negatives)}, "The data")
     settings = validated(DataSettings, document.values, document, ())
     return evaluate_bundle(model if isinstance(model, Predictor) else load_model(model), settings, clips)

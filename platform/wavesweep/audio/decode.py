@@ -3,7 +3,7 @@
 import io
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -35,6 +35,7 @@ EXTENSIONS = frozenset(" ".join(DEMUXERS.values()).split())
 MAX_SECONDS = 3600
 MAX_SAMPLE_RATE = 768_000
 BLOCK_SAMPLES = 65_536
+MAX_MAGNITUDE = 1e30  # resampling would take larger samples to infinity
 OPPOSITE_CORRELATION = -0.5
 # Without these, a playlist passed off as audio makes FFmpeg open other files.
 CONFINED = {"protocol_whitelist": "none", "format_whitelist": ",".join(DEMUXERS)}
@@ -55,7 +56,7 @@ class Limits(NamedTuple):
     """Samples in all channels together. Silence at a high rate in many channels packs into next to nothing."""
 
 
-USUAL_LIMITS = Limits()
+USUAL_LIMITS, ANY_LENGTH = Limits(), Limits(math.inf)
 
 
 class Origin(NamedTuple):
@@ -80,14 +81,33 @@ class Audio(NamedTuple):
 
 def decode(file: BinaryIO, name: str, sample_rate: int | None = None, limits: Limits = USUAL_LIMITS) -> Audio:
     """At `sample_rate`, or else at its own. `name` is for messages only: the bytes alone decide the format."""
-    audio, signs = _mix(file, name, sample_rate, limits, None)
-    # Rare, so a second pass costs less than holding every channel of every file.
-    return audio if signs.min() > 0 else _mix(file, name, sample_rate, limits, signs)[0]
+    mix = _Mix(file, name, limits)
+    blocks = list(mix.blocks(sample_rate))
+    if mix.signs.min() < 0:  # rare, so a second pass costs less than holding every channel of every file
+        blocks = list(mix.blocks(sample_rate))
+    return Audio(np.concatenate(blocks), sample_rate or mix.rate, mix.origin)
 
 
-def read_audio(path: str | Path, sample_rate: int | None = None) -> Audio:
+def read_audio(path: str | Path, sample_rate: int | None = None, limits: Limits = USUAL_LIMITS) -> Audio:
     with opened(path) as file:
-        return decode(file, str(path), sample_rate)
+        return decode(file, str(path), sample_rate, limits)
+
+
+def stream_audio(path: str | Path, sample_rate: int) -> Iterator[np.ndarray]:
+    """The same samples block by block, from a recording of any length."""
+    with opened(path) as file:
+        mix = _Mix(file, str(path), ANY_LENGTH)
+        with _container(file, str(path), ANY_LENGTH.seconds) as container:
+            has_channels = _origin(container).channels > 1
+        for _ in mix.blocks(None) if has_channels else ():  # finds their phases
+            pass
+        yield from mix.blocks(sample_rate)
+
+
+def resampled(blocks: Iterable[np.ndarray], rate: int, wanted: int) -> Iterator[np.ndarray]:
+    resampler = soxr.ResampleStream(rate, wanted, 1)
+    yield from blocks if rate == wanted else map(resampler.resample_chunk, blocks)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 def read_origin(path: str | Path) -> Origin:
@@ -135,34 +155,35 @@ def _origin(container: InputContainer) -> Origin:
     return Origin(given or codec.sample_rate, codec.channels, codec.codec.canonical_name)
 
 
-def _mix(
-    file: BinaryIO, name: str, sample_rate: int | None, limits: Limits, signs: np.ndarray | None
-) -> tuple[Audio, np.ndarray]:
-    """The mean of the channels, and the sign that would bring each channel into phase.
+class _Mix:
+    """The mean of the channels, block by block. After a pass, `signs` would bring each channel into phase.
 
     FFmpeg's downmix changes the gain and its resampler aliases, so neither is used.
     """
-    pieces, resampler, products = [], None, np.zeros(())
-    with _container(file, name, limits.seconds) as container, np.errstate(over="ignore", invalid="ignore"):
-        for block, rate in _blocks(container, name, limits):
-            channels = block.shape[1]
-            mono = block[:, 0]
-            if channels > 1:
-                weights = (np.ones(channels) if signs is None else signs) / channels
-                mono = np.einsum("sc,c->s", block, weights.astype(np.float32))
-                centred = block - block.mean(0, dtype=np.float64)
-                products = products + centred.T @ centred
-            if sample_rate not in (None, rate):
-                resampler = resampler or soxr.ResampleStream(rate, sample_rate, 1)
-                mono = resampler.resample_chunk(mono)
-            pieces.append(mono)
-        origin = _origin(container)
-    if resampler:
-        pieces.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
-    samples = np.concatenate(pieces)
-    if not np.isfinite(samples).all():
-        raise AudioError(name, "holds samples that are not finite numbers. Export it again.")
-    return Audio(samples, sample_rate or rate, origin), _phase_signs(np.atleast_2d(products))
+
+    def __init__(self, file: BinaryIO, name: str, limits: Limits) -> None:
+        self.file, self.name, self.limits = file, name, limits
+        self.signs, self.origin, self.rate = np.ones(1), Origin(), 0
+
+    def blocks(self, sample_rate: int | None) -> Iterator[np.ndarray]:
+        resampler, products = None, np.zeros(())
+        with _container(self.file, self.name, self.limits.seconds) as container:
+            for block, rate in _blocks(container, self.name, self.limits):
+                channels, mono, self.rate = block.shape[1], block[:, 0], rate
+                if not np.abs(block).max() < MAX_MAGNITUDE:
+                    raise AudioError(self.name, "holds samples that are not finite numbers. Export it again.")
+                if channels > 1:
+                    mono = np.einsum("sc,c->s", block, (np.ones(channels) * self.signs / channels).astype(np.float32))
+                    centred = block - block.mean(0, dtype=np.float64)
+                    products = products + centred.T @ centred
+                if sample_rate not in (None, self.rate):
+                    resampler = resampler or soxr.ResampleStream(self.rate, sample_rate, 1)
+                    mono = resampler.resample_chunk(mono)
+                yield mono
+            self.origin = _origin(container)
+        if resampler:
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+        self.signs = _phase_signs(np.atleast_2d(products))
 
 
 def _phase_signs(products: np.ndarray) -> np.ndarray:

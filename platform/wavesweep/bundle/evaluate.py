@@ -3,23 +3,28 @@
 from typing import Literal
 
 import numpy as np
+import torch
 
 from wavesweep.bundle.pipeline import Pipeline
 from wavesweep.bundle.predictor import Predictor
 from wavesweep.bundle.store import short_digests
+from wavesweep.core.decision import Decision
 from wavesweep.core.errors import InputError
 from wavesweep.core.spec import ModelSpec
 from wavesweep.data.clip import TEST, folded
 from wavesweep.data.dataset import Dataset
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
-from wavesweep.evaluation.assessment import Assessment, assess
+from wavesweep.evaluation.false_alarms import has_negatives, listen_to
+from wavesweep.evaluation.judge import Evidence
 from wavesweep.evaluation.metrics import default_score
+from wavesweep.evaluation.review import Review, Scored, review
 
 Clips = Literal["unseen", "test", "all"]
 
 
-class Evaluation(Assessment):
+class Evaluation(Review):
+    decision: Decision
     source: str
     synthetic: bool
     classes: list[str]
@@ -75,8 +80,13 @@ def evaluate_bundle(predictor: Predictor, settings: DataSettings, clips: Clips) 
         )
     recordings = np.flatnonzero(scored)
     scores, labels = labelled_scores(predictor, dataset, recordings)
+    heard, hold_off = None, spec.decision.asked.hold_off
+    if has_negatives(dataset):
+        heard = listen_to(predictor.model, dataset, recordings, hold_off, torch.device("cpu"))
+    part = Scored(recordings, labels, Evidence(scores, heard), spec.decision)
     return Evaluation(
-        **dict(assess(scores, labels, dataset.groups[recordings], default_score(labels))),
+        **dict(review(dataset, [part], spec.classes, default_score(labels))),
+        decision=spec.decision,
         source=source,
         synthetic=dataset.synthetic,
         classes=spec.classes,

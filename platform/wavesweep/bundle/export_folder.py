@@ -106,6 +106,7 @@ def _note(spec: CodeSpec, input_shape: tuple[int, ...], forms: list[Form]) -> st
         feeding,
         f"From a longer input, cut {cutting}, as wavesweep.audio.windows does. Take each class's {spec.pooling} over "
         "the windows, and scale the result to a sum of one.",
+        f"{spec.decision} Each graph's metadata `wavesweep` has this as `decision`, in JSON.",
         f"To be classified by the service, a code goes as safetensors bytes: the tensor `code` in float32 or float16, "
         f"with a row for each window ({math.prod(spec.code_shape):,} numbers), and the metadata "
         f"encoder_hash={spec.encoder_hash}.",

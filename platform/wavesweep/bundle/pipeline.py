@@ -1,12 +1,14 @@
 """From a recording to its label, whatever runs the two halves. It needs no torch, so a device can use it too."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from wavesweep.audio.decode import Audio, Limits, decode, read_audio
+from wavesweep.audio.decode import Audio, Limits, decode, read_audio, resampled, stream_audio
+from wavesweep.audio.listening import Event, Listener
 from wavesweep.audio.windows import cut_windows, window_starts, windows_at_once
 from wavesweep.bundle.prediction import Prediction
 from wavesweep.core.errors import InputError
@@ -35,6 +37,28 @@ class Pipeline:
         # Batch by batch, so that a long recording's whole code is never held.
         batches = self.windows(self.read(recording, sample_rate))
         return self.prediction(np.concatenate([self.classifier(self.encoder(batch)) for batch in batches]))
+
+    def detect(
+        self,
+        recording: Recording | Iterable[np.ndarray],
+        sample_rate: int | None = None,
+        threshold: float | None = None,
+    ) -> Iterator[Event]:
+        """What is heard when: in an audio file of any length, in mono samples, or in blocks of them as they come."""
+        spec = self.spec
+        if spec.input == "text":
+            raise InputError("This model reads text, and only a model of sound can listen. Use predict.")
+        if isinstance(recording, str | Path):
+            blocks = stream_audio(recording, spec.sample_rate)
+        else:
+            given = (
+                _as_samples(each)
+                for each in ([recording] if isinstance(recording, np.ndarray) else recording)
+                if len(each)
+            )
+            blocks = resampled(given, sample_rate or spec.sample_rate, spec.sample_rate)
+        listener = Listener.of(spec.model_dump(), self.score_windows)
+        return (listener if threshold is None else replace(listener, threshold=threshold)).events(blocks)
 
     def read(self, recording: Recording, sample_rate: int | None = None) -> Audio:
         if self.spec.input == "text":
@@ -78,7 +102,7 @@ class Pipeline:
         if not np.isfinite(scores).all():
             raise InputError("The model's scores for this input are not finite. Check that its values are in range.")
         by_label = dict(zip(self.classes, scores.tolist(), strict=True))
-        return Prediction(label=self.classes[scores.argmax()], scores=by_label)
+        return Prediction(label=self.spec.decision.answers(scores[None], self.classes)[0], scores=by_label)
 
 
 def _post_audio(text: str, name: str) -> Audio:

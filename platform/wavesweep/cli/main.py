@@ -24,7 +24,7 @@ app = typer.Typer(
 )
 for command in (
     *(studies.study, studies.check, studies.train, studies.fetch, studies.report, studies.schema),
-    *(models.predict, models.evaluate, models.promote, models.rollback, models.export),
+    *(models.predict, models.detect, models.evaluate, models.promote, models.rollback, models.export),
     *(servers.serve, servers.ui),
 ):
     app.command()(command)

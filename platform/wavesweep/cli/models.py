@@ -1,6 +1,7 @@
 """Commands that use a trained model."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -31,8 +32,44 @@ def predict(
             typer.echo(f"Error: {error}", err=True)
             failed = True
             continue
-        plain = f"{file}\t{prediction.label}\t{prediction.scores[prediction.label]:.3f}"
+        plain = f"{file}\t{prediction.label}\t{prediction.scores.get(prediction.label, 0):.3f}"
         print(json.dumps({"file": file} | prediction.model_dump()) if as_json else plain)
+    raise typer.Exit(2 if failed else 0)
+
+
+def detect(
+    model: ModelName,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Audio files, or - for raw standard input.")],
+    as_json: Json = False,
+    audacity: Annotated[bool, typer.Option("--audacity", help="Print a label track for one file.")] = False,
+    threshold: Annotated[float | None, typer.Option(min=0, max=1, help="In place of the model's own.")] = None,
+    rate: Annotated[
+        int | None,
+        typer.Option(
+            min=100, max=768_000, metavar="HZ", help="Of the mono 16-bit samples of -; by default the model's."
+        ),
+    ] = None,
+    out: Out = OUT,
+    trust_code: TrustCode = False,
+) -> None:
+    """List what is heard when, in recordings of any length or in samples as they arrive."""
+    if audacity and (as_json or len(files) > 1):
+        raise InputError("--audacity: a label track is plain text for one recording. Give one file, and no --json.")
+    predictor, failed = _load(model, out, trust_code), False
+    from wavesweep.audio.listening import is_event, raw_blocks
+
+    if all(map(is_event, predictor.classes)):
+        typer.echo("This model has never heard other sounds, and takes them for its own. Set data.negatives.", err=True)
+    for file in files:
+        events = predictor.detect(raw_blocks(sys.stdin.buffer) if file == "-" else file, rate, threshold)
+        try:
+            for event in events:
+                fields = {"file": file} | event.rounded()
+                shown = [fields[name] for name in ("start", "end", "label")] if audacity else fields.values()
+                print(json.dumps(fields) if as_json else "\t".join(map(str, shown)), flush=True)
+        except InputError as error:  # the other files are still heard
+            typer.echo(f"Error: {error}", err=True)
+            failed = True
     raise typer.Exit(2 if failed else 0)
 
 
@@ -48,13 +85,19 @@ def evaluate(
         Literal["unseen", "test", "all"],
         typer.Option(help="Those that neither trained nor chose the model; only those of a given test split; or all."),
     ] = "unseen",
+    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="As data.breakdown; may be repeated.")] = None,
+    negatives: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="As data.negatives; may be repeated.")
+    ] = None,
     as_json: Json = False,
     out: Out = OUT,
     trust_code: TrustCode = False,
 ) -> None:
     """Score a model on labelled recordings."""
     columns = dict(each.partition("=")[::2] for each in column or [])
-    evaluation = wavesweep.evaluate(_load(model, out, trust_code), data, pattern, clips, root, columns)
+    evaluation = wavesweep.evaluate(
+        _load(model, out, trust_code), data, pattern, clips, root, columns, by or (), negatives or ()
+    )
     from wavesweep.cli.printing import print_evaluation
 
     if as_json:

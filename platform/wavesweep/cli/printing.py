@@ -11,6 +11,7 @@ from rich.table import Table as RichTable
 from wavesweep.cli.options import OUT
 from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Summary
 from wavesweep.report import data_wording, tables
+from wavesweep.report.decision_wording import decision_sentences
 from wavesweep.report.wording import counted, describe_params, spoken, verdict
 
 if TYPE_CHECKING:
@@ -69,6 +70,8 @@ def print_outline(outline: Outline) -> None:
 
 def print_evaluation(evaluation: Evaluation) -> None:
     print(f"{evaluation.source}: {evaluation}.")
+    for sentence in decision_sentences(evaluation, evaluation.decision, "this data"):
+        print(sentence)
     if evaluation.seen_left_out:
         print(f"Left out: {counted(evaluation.seen_left_out, 'recording')} that trained or chose the model.")
     if evaluation.seen_scored:
@@ -78,6 +81,8 @@ def print_evaluation(evaluation: Evaluation) -> None:
     if evaluation.synthetic:
         print(SYNTHETIC_NOTICE)
     print_table(tables.per_class(evaluation, evaluation.classes))
+    if evaluation.breakdown:
+        print_table(tables.breakdown(evaluation))
 
 
 def print_export(forms: list[Form], folder: str) -> None:

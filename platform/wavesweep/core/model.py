@@ -38,10 +38,14 @@ class Model(nn.Module):
         )
 
     def score(self, code: Tensor) -> Tensor:
-        return self.classifier(code).softmax(1)
+        return (self.classifier(code) / self.spec.temperature).softmax(1)
 
     def forward(self, waveform: Tensor) -> Tensor:
         return self.score(self.encoder(waveform))
+
+    def amend(self, **fields: object) -> None:
+        """With what validation data chose: its `temperature` or its `decision`."""
+        self.spec = self.spec.model_copy(update=fields)
 
     def trial_window(self) -> Tensor:
         """(1, samples) of noise or of words, for timing and warming up."""

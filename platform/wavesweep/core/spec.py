@@ -3,7 +3,9 @@
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, PositiveFloat, PositiveInt
+
+from wavesweep.core.decision import Decision
 
 Input = Literal["sound", "text"]
 Pooling = Literal["mean", "max"]
@@ -22,6 +24,9 @@ class ModelSpec(BaseModel, frozen=True):
     sound: Sound = "continuous"
     input: Input = "sound"
     """The samples of text are its UTF-8 bytes, at a rate of 1."""
+    temperature: PositiveFloat = 1.0
+    """Divides the classifier's outputs, so that scores are calibrated."""
+    decision: Decision = Decision()
 
     @property
     def seconds(self) -> float:

@@ -8,10 +8,10 @@ import stat
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from wavesweep.audio.decode import AudioError, opened, read_origin
+from wavesweep.audio.decode import ANY_LENGTH, USUAL_LIMITS, AudioError, Limits, opened, read_origin
 from wavesweep.core.folder import Folder
 from wavesweep.core.local import cache_folder, lock
-from wavesweep.data.clip import Listing
+from wavesweep.data.clip import Clip, Listing
 from wavesweep.data.decoding import Wanted, fill_store
 from wavesweep.data.store import Store
 
@@ -45,7 +45,7 @@ def decoded(listing: Listing, source: str, sample_rate: int) -> tuple[Store, dic
             for other in earlier:
                 borrowed.enter_context(lock(home / f"{other}.use", shared=True))
             donors = [Store(home / other) for other in earlier if Store.is_whole(home / other, VERSION)]
-            wanted = {keys[clip.name]: Wanted(listing.root / clip.path, clip.span) for clip in clips}
+            wanted = {keys[clip.name]: Wanted(listing.root / clip.path, clip.span, _limits(clip)) for clip in clips}
             fill_store(home / name, wanted, sample_rate, donors, VERSION)
     note([*(other for other in earlier if not _dropped(home, other)), name])
 
@@ -62,6 +62,10 @@ def _dropped(home: Path, name: str) -> bool:
     return False
 
 
+def _limits(clip: Clip) -> Limits:
+    return ANY_LENGTH if clip.is_negative else USUAL_LIMITS
+
+
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
 
@@ -69,12 +73,12 @@ def _digest(value: object) -> str:
 def _contents(listing: Listing, known: dict[str, list[str]]) -> tuple[dict[str, list[str]], dict[str, str]]:
     """Each file's hash and stamp, and why the others cannot be read. An unchanged stamp spares the reading."""
     files, unreadable, root = {}, {}, str(listing.root)
-    for path in dict.fromkeys(clip.path for clip in listing.clips):
+    for path, clip in {clip.path: clip for clip in listing.clips}.items():
         file = os.path.join(root, path)  # noqa: PTH118 - pathlib would take most of a warm start
         try:
             status = os.stat(file)  # noqa: PTH116
             stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-            files[path] = known[path] if known.get(path, "  ")[1] == stamp else [_content(file, status), stamp]
+            files[path] = known[path] if known.get(path, "  ")[1] == stamp else [_content(file, status, clip), stamp]
         except AudioError as error:
             unreadable[path] = error.reason
         except (OSError, ValueError) as error:
@@ -82,10 +86,10 @@ def _contents(listing: Listing, known: dict[str, list[str]]) -> tuple[dict[str, 
     return files, unreadable
 
 
-def _content(file: str, status: os.stat_result) -> str:
+def _content(file: str, status: os.stat_result, clip: Clip) -> str:
     if not stat.S_ISREG(status.st_mode):
         raise AudioError(file, "not a regular file. Check the path.")
-    if status.st_size > LARGE_FILE_BYTES:
+    if status.st_size > LARGE_FILE_BYTES and not clip.is_negative:
         read_origin(file)  # one that is too long is refused before it is read
     with opened(file) as content:
         return hashlib.file_digest(content, "sha256").hexdigest()[:20]  # type: ignore[call-overload]

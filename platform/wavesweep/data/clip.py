@@ -28,6 +28,10 @@ class Clip:
     fold: str = ""
     text: str = ""
     """A post has this, and its sheet and line for a path."""
+    facts: tuple[tuple[str, str], ...] = ()
+    """The columns of `data.breakdown`, each with its value."""
+    is_negative: bool = False
+    """Whether it comes from `data.negatives`."""
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """Find a sheet's header, and read its rows by what each column means."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,7 +29,10 @@ SYNONYMS = {
 
 
 class Table:
-    def __init__(self, file: Path, columns: Columns, by_patient: bool, bare_tabs: bool = False) -> None:
+    def __init__(
+        self, file: Path, columns: Columns, by_patient: bool, bare_tabs: bool = False, facts: Sequence[str] = ()
+    ) -> None:
+        """`facts` are further columns to read."""
         self.file = file
         named = columns.model_dump(exclude_none=True)
         self._named = {"group" if key in GROUP_FIELDS else key: (key, name) for key, name in named.items()}
@@ -52,6 +55,11 @@ class Table:
         elif "text" in self.columns and (names_files or self._names_audio()):
             del self.columns["text"]  # a transcript or a remark
         self._check_header()
+        self.facts = list(facts)
+        for name in facts:
+            if (index := self.index(name)) is None:
+                raise InputError(f"{file}: has no column {name!r}. {suggest(name, self.header[:NAMES_SHOWN])}")
+            self.columns[f"fact {name}"] = index
 
     def _names_audio(self) -> bool:
         first = next((cells for line, cells in _opening(self._rows()) if line > self._header_line and any(cells)), [])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wavesweep.audio.windows import copy_window
+from wavesweep.core.decision import NONE
 from wavesweep.core.spec import Input, Sound
 from wavesweep.data import demo
 from wavesweep.data.clip import Clip
@@ -28,6 +29,13 @@ class Places(NamedTuple):
     @classmethod
     def of(cls, rows: np.ndarray, starts: np.ndarray) -> Places:
         return cls(rows["offset"].copy(), rows["length"].copy(), starts, rows["step"].copy())
+
+
+class Decoys(NamedTuple):
+    """Windows of silence and of half-heard sounds. They are trained on as `none`, and never scored."""
+
+    places: Places
+    owners: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,8 @@ class Dataset:
     """The reason for each file that was left out."""
     notes: list[str]
     background: Dataset | None = None
+    decoys: Decoys | None = None
+    """Their numbers follow those of the recordings' own windows."""
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -81,6 +91,15 @@ class Dataset:
     def labels(self) -> np.ndarray:
         index = {label: number for number, label in enumerate(self.classes)}
         return np.array([index[clip.label] for clip in self.clips])
+
+    @cached_property
+    def speakers(self) -> np.ndarray:
+        """Each recording's speaker or patient, or an empty name."""
+        return np.array([clip.group for clip in self.clips], object)
+
+    @cached_property
+    def is_negative(self) -> np.ndarray:
+        return np.array([clip.is_negative for clip in self.clips])
 
     @property
     def seconds(self) -> float:
@@ -122,7 +141,17 @@ class Dataset:
 
     @cached_property
     def window_places(self) -> Places:
-        return Places.of(self.table[self.window_owners], self.window_starts)
+        own = Places.of(self.table[self.window_owners], self.window_starts)
+        return Places(*map(np.concatenate, zip(own, self.decoys.places, strict=True))) if self.decoys else own
+
+    def training_windows(self, recordings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These recordings' windows and decoys, and the label of each."""
+        windows = self.windows_of(recordings)
+        labels = self.labels[self.window_owners[windows]]
+        if not self.decoys:
+            return windows, labels
+        decoys = len(self.window_owners) + np.flatnonzero(np.isin(self.decoys.owners, recordings))
+        return np.append(windows, decoys), np.append(labels, np.full(len(decoys), self.classes.index(NONE)))
 
     def windows_of(self, recordings: np.ndarray) -> np.ndarray:
         """The numbers of these recordings' windows, recording by recording."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
-from wavesweep.audio.decode import Audio, AudioError, read_audio
+from wavesweep.audio.decode import Audio, AudioError, Limits, read_audio
 from wavesweep.audio.likeness import signature
 from wavesweep.core.console import progress_bars
 from wavesweep.core.folder import Folder
@@ -26,6 +26,7 @@ FILES_A_TASK = 16
 class Wanted(NamedTuple):
     file: Path
     span: tuple[float, float] | None
+    limits: Limits
 
 
 def fill_store(folder: Path, wanted: dict[str, Wanted], sample_rate: int, donors: list[Store], version: int) -> None:
@@ -43,7 +44,7 @@ def fill_store(folder: Path, wanted: dict[str, Wanted], sample_rate: int, donors
 
     def decode_file(file: Path, keys: list[str]) -> int:
         try:
-            audio = read_audio(file, sample_rate)
+            audio = read_audio(file, sample_rate, wanted[keys[0]].limits)
         except AudioError as error:
             reasons.update(dict.fromkeys(keys, error.reason))
             return len(keys)

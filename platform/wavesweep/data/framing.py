@@ -1,6 +1,7 @@
 """Choose a rate and a window from the recordings, and place the windows."""
 
 import math
+import zlib
 from contextlib import suppress
 
 import numpy as np
@@ -32,9 +33,9 @@ def usual_rate(listing: Listing) -> int:
     return int(np.clip(np.quantile(rates or [MAX_DEFAULT_RATE], 0.1, method="higher"), LEAST_RATE, MAX_DEFAULT_RATE))
 
 
-def usual_framing(store: Store) -> tuple[Sound, float]:
-    """What kind of sound the recordings hold, and the seconds of a window for it."""
-    durations = store.table["length"] / store.sample_rate
+def usual_framing(store: Store, rows: np.ndarray) -> tuple[Sound, float]:
+    """What kind of sound these rows hold, and the seconds of a window for it."""
+    durations = store.table["length"][rows] / store.sample_rate
     whole = min(_rounded_up(np.quantile(durations, 0.9)), MAX_DEFAULT_SECONDS)
     if whole <= SHORT_SECONDS:
         return "event", whole
@@ -42,9 +43,9 @@ def usual_framing(store: Store) -> tuple[Sound, float]:
 
     def measure() -> list[float]:
         rate = store.sample_rate
-        return [event_seconds(store.recording(row)[: SECONDS_HEARD * rate], rate) for row in asked]
+        return [event_seconds(store.recording(row)[: SECONDS_HEARD * rate], rate) for row in rows[asked]]
 
-    extents = np.array(store.remember("extents", measure))
+    extents = np.array(store.remember(f"extents-{zlib.crc32(rows[asked].tobytes())}", measure))
     is_event = extents <= np.minimum(EVENT_SHARE * durations[asked], SHORT_SECONDS)
     if np.mean(is_event | (durations[asked] <= 1)) <= 0.5:
         return "continuous", whole

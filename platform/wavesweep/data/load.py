@@ -1,24 +1,29 @@
 """From data settings to a decoded data set."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from wavesweep.audio.windows import window_starts
+from wavesweep.core.decision import NONE
 from wavesweep.core.errors import InputError
 from wavesweep.core.spec import Sound
 from wavesweep.data.cache import decoded
-from wavesweep.data.clip import Listing
+from wavesweep.data.clip import Clip, Listing
 from wavesweep.data.copies import copies_to_drop, copy_sets, listed_copies
 from wavesweep.data.dataset import Dataset
 from wavesweep.data.framing import place_windows, usual_framing, usual_rate
+from wavesweep.data.negatives import in_pieces, with_decoys, with_negatives
 from wavesweep.data.posts import Posts, copied_posts
 from wavesweep.data.settings import DataSettings
+from wavesweep.data.silence import silence_files
 from wavesweep.data.sources import list_source
 from wavesweep.data.store import Store
 
 MAX_DAMAGED_SHARE = 0.2
 MAX_CLASSES = 1000
+MAX_SLICES = 200
 
 
 def load_dataset(settings: DataSettings) -> Dataset:
@@ -28,6 +33,9 @@ def load_dataset(settings: DataSettings) -> Dataset:
             f"{settings.source}: has {classes:,} different labels, past the limit of {MAX_CLASSES:,}. Check that the "
             "right column, subfolders or part of data.pattern gives them."
         )
+    _check_breakdown(settings, listing)
+    if settings.negative_sources:
+        listing = with_negatives(listing, settings.negative_sources)
     if listing.is_text:
         return _load_posts(settings, listing)
     dataset = _load(settings, listing, MAX_DAMAGED_SHARE)
@@ -40,7 +48,11 @@ def load_dataset(settings: DataSettings) -> Dataset:
 
 
 def _load(settings: DataSettings, listing: Listing, damaged_share: float) -> Dataset:
-    store, keys, damaged = decoded(listing, settings.source, settings.sample_rate or usual_rate(listing))
+    own = [clip for clip in listing.clips if not clip.is_negative]
+    rate = settings.sample_rate or usual_rate(replace(listing, clips=own))
+    rooms = [Clip(str(file), NONE) for file in silence_files(rate)] if len(own) < len(listing.clips) else []
+    store, keys, damaged = decoded(replace(listing, clips=listing.clips + rooms), settings.source, rate)
+    silences = store.table[store.rows_of([keys.pop(room.name) for room in rooms])]
     damaged = listing.skipped | damaged
     total = len(keys) + len(damaged)
     if not keys or len(damaged) > damaged_share * total:
@@ -58,11 +70,27 @@ def _load(settings: DataSettings, listing: Listing, damaged_share: float) -> Dat
         )
 
     rows = store.rows_of([keys[clip.name] for clip in readable])
-    usual_sound, usual_seconds = usual_framing(store)
+    usual_sound, usual_seconds = usual_framing(store, np.unique(rows[[not clip.is_negative for clip in readable]]))
     sound, window = settings.sound or usual_sound, round((settings.seconds or usual_seconds) * store.sample_rate)
     listing = replace(listing, clips=readable, skipped=damaged)
     placed = place_windows(store, window, sound)
-    return _assemble(settings, listing, store, rows, copy_sets(store)[rows], window, sound, placed)
+    dataset = _assemble(settings, listing, store, rows, copy_sets(store)[rows], window, sound, placed)
+    return with_decoys(in_pieces(dataset), silences) if rooms else dataset
+
+
+def _check_breakdown(settings: DataSettings, listing: Listing) -> None:
+    values = Counter(column for column, _ in {fact for clip in listing.clips for fact in clip.facts})
+    for column in settings.breakdown:
+        if not values[column]:
+            raise InputError(
+                f"{settings.source}: no sheet with the column {column!r} is read, so scores cannot be broken down by "
+                "it. Give the sheet itself as --data."
+            )
+        if values[column] > MAX_SLICES:
+            raise InputError(
+                f"{settings.source}: the column {column!r} has {values[column]:,} different values, past the limit of "
+                f"{MAX_SLICES} for a breakdown. Add a column that groups them."
+            )
 
 
 def _load_posts(settings: DataSettings, listing: Listing) -> Dataset:

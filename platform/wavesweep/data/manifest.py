@@ -24,7 +24,7 @@ def list_manifest(manifest: Path, settings: DataSettings, pattern: NamePattern |
     root = on_this_machine(settings.root) if settings.root else manifest.parent
     if not root.is_dir():
         raise InputError(f"{root}: no such folder. Point data.root at the folder that holds the recordings.")
-    table = Table(manifest, settings.columns, by_patient=bool(pattern and pattern.has_group))
+    table = Table(manifest, settings.columns, by_patient=bool(pattern and pattern.has_group), facts=settings.breakdown)
     if common_voice.is_common_voice(table):
         root = root / common_voice.CLIPS_FOLDER if (root / common_voice.CLIPS_FOLDER).is_dir() else root
         return Listing(root, in_order(_found(table, common_voice.single_words(manifest), root)))
@@ -125,7 +125,8 @@ def _entries(table: Table) -> Entries:
         span = None if text else _span(where, row.get("start", ""), row.get("end", ""))
         fold = folded(row.get("fold", "")).removesuffix(".0") if split != TEST else ""
         group = tidy(row.get("group", ""))
-        yield line, Clip(row.get("path", ""), row.get("label", ""), group, split, span, fold, text)
+        facts = tuple((name, folded(row[f"fact {name}"])) for name in table.facts)
+        yield line, Clip(row.get("path", ""), row.get("label", ""), group, split, span, fold, text, facts)
 
 
 def _span(where: str, start: str, end: str) -> tuple[float, float] | None:

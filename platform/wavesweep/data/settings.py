@@ -38,6 +38,12 @@ class DataSettings(Settings):
     columns: Columns = Columns()
     pattern: str | None = Field(None, max_length=200)
     """Reads a file's name, as in `{label}_{speaker}_{take}`."""
+    negatives: str | list[str] | None = None
+    """Folders or files of any length that hold none of the classes. They become the class `none`."""
+    positive: str | int | None = None
+    """The class to screen for."""
+    breakdown: list[str] = Field(default_factory=list, max_length=20)
+    """Columns of the sheet, such as device or site, to give scores by."""
     sample_rate: int | None = Field(None, ge=LEAST_RATE, le=192_000)
     """The model's rate in Hz. By default the highest that nine recordings in ten reach, at most 16,000."""
     seconds: float | None = Field(None, ge=0.01, le=120)
@@ -60,6 +66,10 @@ class DataSettings(Settings):
     """Repeat the whole selection for this many test folds, and pool their predictions."""
     train_size: int | None = Field(None, ge=2)
     """Train on only this many recordings. May be a `grid`."""
+
+    @property
+    def negative_sources(self) -> list[str]:
+        return [self.negatives] if isinstance(self.negatives, str) else self.negatives or []
 
     @model_validator(mode="after")
     def leave_training_data(self) -> Self:

@@ -92,7 +92,7 @@ def _joined(by_folder: Listing, by_sheet: Listing) -> Listing:
         or (unlisted and any(clip.fold or clip.span for clip in by_sheet.clips))
     ):
         raise InputError("Its files or labels differ from the subfolders'. To use it, give it as --data.")
-    if not any(clip.group or clip.fold or clip.span or clip.split is not None for clip in by_sheet.clips):
+    if not any(clip.group or clip.fold or clip.span or clip.facts or clip.split is not None for clip in by_sheet.clips):
         raise InputError("It adds nothing to what the subfolders say.")
     clips = [
         replace(row, group=row.group or file.group, split=file.split if row.split is None else row.split)

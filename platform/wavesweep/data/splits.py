@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wavesweep.core.decision import NONE
 from wavesweep.core.errors import InputError
 from wavesweep.data.clip import SPLITS, TEST, TRAIN, VALIDATION
 from wavesweep.data.dataset import Dataset
@@ -65,8 +66,21 @@ def make_partitions(dataset: Dataset, settings: DataSettings, ledger: Ledger | N
             f"{dataset.source}: every recording has the label {dataset.classes[0]!r}, and a classifier needs two or "
             f"more. {' '.join([labelling_advice(dataset.clips), *dataset.notes])}"
         )
-    splitter = _Splitter(dataset, with_given_folds(dataset, settings), ledger or Ledger())
+    settings, ledger = with_given_folds(dataset, settings), ledger or Ledger()
+    # Negatives that nothing ties to a side are dealt apart, so that every side gets its share of them.
+    is_tied = [not clip.is_negative or clip.split is not None for clip in dataset.clips]
+    is_loose = ~np.isin(dataset.groups, dataset.groups[is_tied])
+    splitter = _Splitter(dataset, settings, ledger, np.flatnonzero(~is_loose))
     partitions = splitter.by_given_folds() if any(clip.fold for clip in dataset.clips) else splitter.by_splits()
+    if is_loose.any():
+        loose = _NegativeSplitter(dataset, settings, ledger, np.flatnonzero(is_loose)).by_splits()
+        partitions = [_joined(*pair) for pair in zip(partitions, loose, strict=True)]
+    scored = [*(each.validation for each in partitions), np.concatenate([each.test for each in partitions])]
+    if dataset.is_negative.any() and not all(dataset.classes.index(NONE) in dataset.labels[side] for side in scored):
+        raise InputError(
+            "data.negatives: too few recordings for training, validation and the test each to get their own. Add "
+            "more, or save a long one's unrelated parts as files of their own."
+        )
     for fold in (fold for each in partitions for fold in each.folds):
         for label in np.setdiff1d(dataset.labels, dataset.labels[fold.train]):
             raise InputError(
@@ -77,10 +91,10 @@ def make_partitions(dataset: Dataset, settings: DataSettings, ledger: Ledger | N
 
 
 class _Splitter:
-    def __init__(self, dataset: Dataset, settings: DataSettings, ledger: Ledger) -> None:
+    def __init__(self, dataset: Dataset, settings: DataSettings, ledger: Ledger, recordings: np.ndarray) -> None:
         self.dataset, self.settings, self.ledger = dataset, settings, ledger
-        self.everything, self.nothing = np.arange(len(dataset)), np.arange(0)
-        self.given = np.array([clip.split or TRAIN for clip in dataset.clips])
+        self.everything, self.nothing = recordings, np.arange(0)
+        self.given = np.array([clip.split or TRAIN for clip in dataset.clips])[recordings]
         self.marks = marks_of(dataset)
 
     def by_splits(self) -> list[Partition]:
@@ -104,7 +118,7 @@ class _Splitter:
 
     def by_given_folds(self) -> list[Partition]:
         """A fold is never divided between training and a score, unless there are only two."""
-        names = np.array([clip.fold for clip in self.dataset.clips])
+        names = np.array([clip.fold for clip in self.dataset.clips])[self.everything]
         folds = [self.everything[names == name] for name in sorted(set(names) - {""}, key=lambda n: (len(n), n))]
         if not self.settings.test_folds:
             test = self.everything[self.given == TEST]
@@ -144,6 +158,25 @@ class _Splitter:
             )
         self.ledger.note(name, marks, parts)
         return [recordings[parts == part] for part in range(len(shares))]
+
+
+class _NegativeSplitter(_Splitter):
+    """A part may stay empty here, since negatives that are tied to a side may fill it."""
+
+    def _deal(self, recordings: np.ndarray, shares: list[float], purpose: str, within: str = "") -> list[np.ndarray]:
+        if not len(recordings):
+            return [recordings] * len(shares)
+        name, marks = f"negatives' {purpose} {within} {shares} {self.settings.seed}", self.marks[recordings]
+        labels, groups = self.dataset.labels[recordings], self.dataset.groups[recordings]
+        parts = deal_groups(labels, groups, shares, self.settings.seed, self.ledger.recall(name, marks))
+        self.ledger.note(name, marks, parts)
+        return [recordings[parts == part] for part in range(len(shares))]
+
+
+def _joined(first: Partition, second: Partition) -> Partition:
+    pairs = zip(first.folds, second.folds, strict=True)
+    folds = [Fold(np.union1d(a.train, b.train), np.union1d(a.validation, b.validation)) for a, b in pairs]
+    return Partition(folds, np.union1d(first.test, second.test))
 
 
 def _rotated(parts: list[np.ndarray], test: np.ndarray) -> Partition:

@@ -31,6 +31,25 @@ def sizes(model: Model) -> Metrics:
     }
 
 
+@torch.no_grad()
+def macs(model: Model) -> int:
+    """Multiply-accumulates for one window: of convolutions, matrix products, recurrent layers and FFTs."""
+    from torch.utils.flop_counter import FlopCounterMode
+
+    def fft(shape: torch.Size, axes: list[int], *others: object, out_shape: torch.Size, **named: object) -> int:
+        whole = max(shape, out_shape, key=math.prod)  # a real transform keeps only half of its bins
+        return round(2 * math.prod(whole) * math.log2(math.prod(whole[axis] for axis in axes)))
+
+    def recurrent(shape: torch.Size, inner: torch.Size, hidden: torch.Size, *others: object, **named: object) -> int:
+        return 2 * math.prod(shape[:-1]) * (math.prod(inner) + math.prod(hidden))
+
+    aten = torch.ops.aten
+    formulas = {aten._fft_r2c: fft, aten._fft_c2r: fft, aten._fft_c2c: fft, aten.mkldnn_rnn_layer: recurrent}
+    with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
+        model.eval()(model.trial_window())
+    return counter.get_total_flops() // 2
+
+
 @torch.inference_mode()
 def latency_ms(model: Model, clock: Callable[[], float] = time.perf_counter) -> float:
     """The median time from one window to its scores, on one CPU thread."""

@@ -5,9 +5,11 @@ from typing import Literal, get_args
 import numpy as np
 
 Score = Literal["accuracy", "balanced_accuracy"]
-Cost = Literal["parameters", "latency_ms", "encoder_bytes", "classifier_bytes", "code_bytes"]
+Merit = Literal["roc_auc", "average_precision", "specificity", "misses"]
+Cost = Literal["parameters", "macs", "latency_ms", "encoder_bytes", "classifier_bytes", "code_bytes"]
 SCORES: tuple[Score, ...] = get_args(Score)
 COSTS: tuple[Cost, ...] = get_args(Cost)
+MORE_IS_BETTER = (*SCORES, "roc_auc", "average_precision", "specificity")
 Metrics = dict[str, int | float]
 
 IMBALANCED_RATIO = 1.5
@@ -43,7 +45,7 @@ def majority_baseline(labels: np.ndarray) -> Metrics:
 
 def merit(metrics: Metrics, objective: str) -> float:
     """A metric turned so that more is better."""
-    return metrics[objective] if objective in SCORES else -metrics[objective]
+    return metrics[objective] if objective in MORE_IS_BETTER else -metrics[objective]
 
 
 def confusion_matrix(labels: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from torch import Tensor
 from wavesweep.audio.windows import windows_at_once
 from wavesweep.core.model import Model
 from wavesweep.core.prepare import Prepare
+from wavesweep.core.spec import ModelSpec
 from wavesweep.core.tensors import to_device
 from wavesweep.core.text import posts_in
 from wavesweep.core.text_step import TextStep
@@ -56,10 +57,16 @@ class Feed:
             yield model.encoder.learned(model.encoder.features(waveform))
 
     @torch.no_grad()
-    def scores(self, model: Model, recordings: np.ndarray) -> np.ndarray:
-        """(recordings, classes), in float32 as a bundle computes them."""
+    def logits(self, model: Model, recordings: np.ndarray) -> Tensor:
+        """(windows, classes), in float32 as a bundle computes them."""
         model.eval()
-        window_scores = torch.cat(
-            [model.score(code) for code in self.codes(model, self.dataset.windows_of(recordings))]
-        )
-        return model.spec.pool(window_scores.cpu().numpy(), self.dataset.window_counts[recordings])
+        return torch.cat(
+            [model.classifier(code) for code in self.codes(model, self.dataset.windows_of(recordings))]
+        ).cpu()
+
+    def pooled(self, spec: ModelSpec, logits: Tensor, recordings: np.ndarray, temperature: float) -> np.ndarray:
+        return spec.pool((logits / temperature).softmax(1).numpy(), self.dataset.window_counts[recordings])
+
+    def scores(self, model: Model, recordings: np.ndarray) -> np.ndarray:
+        """(recordings, classes)."""
+        return self.pooled(model.spec, self.logits(model, recordings), recordings, model.spec.temperature)

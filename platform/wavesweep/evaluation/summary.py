@@ -4,14 +4,15 @@ import statistics
 
 from pydantic import BaseModel, ValidationError
 
+from wavesweep.core.decision import Decision
 from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.folder import Folder
 from wavesweep.core.formats import WORKSPACE_FORMAT, read_versioned
-from wavesweep.evaluation.assessment import Assessment
 from wavesweep.evaluation.data_summary import DataSummary
 from wavesweep.evaluation.intervals import Difference
 from wavesweep.evaluation.metrics import Metrics, Score
 from wavesweep.evaluation.mistakes import Mistake
+from wavesweep.evaluation.review import Review
 from wavesweep.evaluation.trial import Params, Trial
 
 SUMMARY_FILE = "summary.json"
@@ -75,9 +76,10 @@ class Best(BaseModel):
     """0 where `validation` is the search's own score, which is biased upwards."""
     validation: Metrics
     costs: Metrics
-    validation_detail: Assessment
+    decision: Decision
+    validation_detail: Review
     """Of the first seed alone."""
-    test: Assessment | None
+    test: Review | None
     shift: ShiftResponse | None
     """None for text."""
     mistakes: list[Mistake]

@@ -27,6 +27,8 @@ class Trial(BaseModel):
     """Validation scores at the best epoch, and costs."""
     chosen: Params = {}
     """Settings that validation data chose after training, such as an SVM's C."""
+    temperature: float = 1.0
+    """Calibrates its scores."""
     collapse: Collapse | None = None
     """What its kernel nearly is, where that tells clips apart poorly."""
     history: list[Metrics] = []

@@ -5,6 +5,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.summary import Summary
 from wavesweep.report import data_wording, tables, wording
+from wavesweep.report.decision_plots import decision_plots
 from wavesweep.report.filter_plots import best_firwin, filter_plots
 from wavesweep.report.kernel_plots import kernel_plots
 from wavesweep.report.search_plots import search_plots
@@ -19,7 +20,7 @@ def write_report(summary: Summary, folder: Folder) -> None:
         loader=PackageLoader("wavesweep.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     best, classes = summary.best, summary.data.classes
-    assessed = best and (best.test or best.validation_detail)
+    assessed = (best.test or best.validation_detail) if best else None
     firwin_trial, firwin_bundle = best_firwin(summary, folder)
     page = templates.get_template("page.html.jinja").render(
         summary=summary,
@@ -33,6 +34,7 @@ def write_report(summary: Summary, folder: Folder) -> None:
         firwin_trial=firwin_trial,
         filter_plots=filter_plots(firwin_bundle) if firwin_bundle else [],
         kernel_plots=kernel_plots(summary, folder),
+        decision_plots=decision_plots(assessed) if assessed else [],
         winner_plots=winner_plots(best, classes, folder) if best else [],
     )
     folder.write(REPORT_FILE, page)

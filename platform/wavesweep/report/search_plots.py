@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from wavesweep.evaluation.metrics import COSTS, SCORES
+from wavesweep.evaluation.metrics import COSTS
 from wavesweep.evaluation.summary import Summary
 from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
 from wavesweep.report.canvas import BLUE, GREY, ORANGE, Plot, plot
@@ -75,7 +75,7 @@ def _pareto(summary: Summary, scored: list[Trial], winner: Trial, other: str) ->
             axes.plot(*points[winner.id], "*", markersize=13, color=ORANGE, label=f"trial {winner.id}")
         if other in summary.limits:
             axes.axvline(summary.limits[other], color="black", linestyle=":", label="limit")
-        axes.xaxis.set_major_formatter(PercentFormatter(1) if other in SCORES else "{x:,.6g}")
+        axes.xaxis.set_major_formatter("{x:,.6g}" if other in COSTS else PercentFormatter(1))
         axes.xaxis.set_major_locator(MaxNLocator(5))
         figure.legend(loc="outside upper right", ncols=4, columnspacing=0.8, handletextpad=0.3)
 

@@ -7,8 +7,9 @@ import numpy as np
 from wavesweep.core.spreadsheet import to_csv
 from wavesweep.evaluation.assessment import Assessment
 from wavesweep.evaluation.data_summary import DataSummary
-from wavesweep.evaluation.intervals import Difference
+from wavesweep.evaluation.intervals import Difference, Estimate
 from wavesweep.evaluation.metrics import COSTS
+from wavesweep.evaluation.review import Review
 from wavesweep.evaluation.summary import Best, Spread, Summary
 from wavesweep.evaluation.trial import Params, Trial
 from wavesweep.report.wording import describe_params, exact, short_names, show, spoken
@@ -59,12 +60,14 @@ def leaderboard(summary: Summary, narrow: bool = False) -> Table:
     names = (
         ["epochs", "settings"] if narrow else [*short_names(summary.searched).values(), "epochs", "seconds", "status"]
     )
-    header = ["trial", spoken(summary.score), *["new seeds"] * bool(confirmed), *map(spoken, costs), *names]
+    merits = [each for each in summary.objectives if each not in (summary.score, *COSTS)]
+    header = ["trial", spoken(summary.score), *["new seeds"] * bool(confirmed), *map(spoken, merits + costs), *names]
     rows = []
     for number in sorted(summary.ranking, key=lambda number: number != winner):
         trial = summary.trials[number]
         row = [Entry(str(number), number), percent(trial.metrics.get(summary.score))]
         row += [spread(Spread.of(confirmed.get(number, [])))] * bool(confirmed)
+        row += [percent(trial.metrics.get(merit)) for merit in merits]
         row += [entry(trial.metrics.get(cost)) for cost in costs]
         if narrow:
             row += [entry(trial.epochs), Entry(describe_params(trial.params, summary.searched))]
@@ -142,6 +145,30 @@ def per_class(assessment: Assessment, classes: list[str]) -> Table:
         scores = [percent(float(part / whole) if whole else None) for part, whole in shares]
         rows.append([Entry(label), *scores, entry(int(true))])
     return Table(["class", "recall", "precision", "F1", "clips"], rows)
+
+
+def estimate(found: Estimate | None) -> Entry:
+    return Entry(str(found or ""), found.value if found else None)
+
+
+def screening(review: Review, sensitivity: float) -> Table:
+    units = {"recording": review.screening, "patient": review.patients.screening if review.patients else None}
+    names = {name: spoken(name) for name in ("roc_auc", "average_precision")}
+    names["specificity"] = f"specificity at {sensitivity:.0%} sensitivity, in hindsight"
+    names |= {f"{name}_at_threshold": f"{name} at the model's threshold" for name in ("sensitivity", "specificity")}
+    found = {f"per {unit}": each for unit, each in units.items() if each}
+    rows = [[Entry(said), *(estimate(getattr(each, name)) for each in found.values())] for name, said in names.items()]
+    return Table(["measure", *found], rows)
+
+
+def breakdown(review: Review) -> Table:
+    scores = ["accuracy", *["sensitivity", "specificity"] * bool(review.screening)]
+    rows = [
+        [Entry(each.column), Entry(each.value or "(empty)"), entry(each.clips)]
+        + [estimate(getattr(each, score)) for score in scores]
+        for each in review.breakdown
+    ]
+    return Table(["column", "value", "clips", *scores], rows)
 
 
 def classes(data: DataSummary) -> Table:

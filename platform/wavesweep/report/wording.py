@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Best, Summary
 from wavesweep.evaluation.trial import Params, Trial
+from wavesweep.report.decision_wording import decision_sentences
 
+SPOKEN = {"latency_ms": "latency (ms)", "roc_auc": "ROC AUC", "macs": "multiply-accumulates"}
 CURES = {"the identity": "Lower", "a constant": "Raise"}
 
 
 def spoken(metric: str) -> str:
-    return metric.replace("_ms", " (ms)").replace("_", " ")
+    return SPOKEN.get(metric) or metric.replace("_", " ")
 
 
 def counted(count: int, noun: str) -> str:
@@ -76,6 +78,9 @@ def verdict(summary: Summary) -> list[str]:
         )
     elif best.test:
         sentences.append(f"On test data it scores {best.test}.")
+    sentences += decision_sentences(
+        judged, best.decision, "test data" if best.test else "that same data" if judged.screening else "validation data"
+    )
     sentences += [_validation_sentence(summary, best), *summary.data.warnings, *_comparison(summary, best)]
     sentences += filter(None, [collapse_warning(summary.trials[best.trial])])
     reads = {0: "has not read its test data", 1: "has read its test data once"}
@@ -106,11 +111,14 @@ def _validation_sentence(summary: Summary, best: Best) -> str:
 def _comparison(summary: Summary, best: Best) -> list[str]:
     fold = summary.trials[best.trial].test_fold
     others = [each for each in summary.finalists if each.test_fold == fold and each.trial != best.trial]
+    score = spoken(summary.score)
     gaps = {each.trial: each.behind_winner for each in others if each.behind_winner}
     groups = {
         "It cannot be told apart from {}.": [trial for trial, gap in gaps.items() if not gap.is_clear],
-        "It scores clearly above {}.": [trial for trial, gap in gaps.items() if gap.is_clear and gap.mean > 0],
-        f"It wins on {spoken(summary.objectives[0])}, and scores clearly below {{}}.": [
+        f"Its {score} is clearly above that of {{}}.": [
+            trial for trial, gap in gaps.items() if gap.is_clear and gap.mean > 0
+        ],
+        f"It wins on {spoken(summary.objectives[0])}, and its {score} is clearly below that of {{}}.": [
             trial for trial, gap in gaps.items() if gap.is_clear and gap.mean < 0
         ],
         "Training failed on a new seed for {}.": [each.trial for each in others if each.error],

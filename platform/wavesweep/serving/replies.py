@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from wavesweep.bundle.prediction import Prediction
+from wavesweep.core.decision import Decision
 from wavesweep.core.spec import Input
 
 
@@ -38,6 +39,7 @@ class ModelInfo(BaseModel):
     classifier: dict[str, Any]
     encoder_hash: str
     code_shape: tuple[int, ...]
+    decision: Decision
     origin: dict[str, Any]
 
 

@@ -2,9 +2,9 @@
 
 import statistics
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
-import safetensors.numpy
 import torch
 
 from wavesweep.bundle.store import load_bundle
@@ -12,23 +12,21 @@ from wavesweep.core.errors import RunError
 from wavesweep.core.folder import Folder
 from wavesweep.core.model import Model
 from wavesweep.core.spreadsheet import to_csv
-from wavesweep.evaluation.assessment import assess
-from wavesweep.evaluation.costs import latency_ms, sizes
+from wavesweep.evaluation.costs import latency_ms, macs, sizes
 from wavesweep.evaluation.examples import save_examples
+from wavesweep.evaluation.false_alarms import has_negatives, listen_to
 from wavesweep.evaluation.intervals import Difference, paired_difference, score_interval
+from wavesweep.evaluation.judge import Evidence
 from wavesweep.evaluation.metrics import measure
 from wavesweep.evaluation.mistakes import Mistake, affordable, confident_mistakes
+from wavesweep.evaluation.review import Scored, review
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.shift import shift_response
 from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.job import VALIDATION_FILE, Job
-from wavesweep.study.ranking import LATENCY
+from wavesweep.study.ranking import LATENCY, MACS
 from wavesweep.study.selection import Entry, Selection
-
-
-def validation_scores(folder: Folder) -> np.ndarray:
-    return safetensors.numpy.load(folder.read(VALIDATION_FILE))["scores"]
 
 
 class Conclusion:
@@ -38,9 +36,9 @@ class Conclusion:
         self.standings = [selection.standings(fold) for fold in selection.test_folds]
         self.winner = selection.winner()
         self.model = self._load(selection.shipped())
+        self.model.amend(decision=self._validated(self.winner.runs[0]).decision)
         self._feed = Feed(self.dataset, torch.device("cpu"))
         self._test = np.concatenate([partition.test for partition in self.problem.partitions])
-        self._validation = self.problem.partitions[self.winner.trial.test_fold].validation
         self._held_out = self.problem.partitions[self.winner.trial.test_fold].folds[0].validation
         self._test_scores: dict[str, np.ndarray] = {}
         if selection.confirm.test:
@@ -49,10 +47,9 @@ class Conclusion:
 
     def best(self) -> Best:
         winner, run = self.winner, self.winner.runs[0]
-        latency = winner.trial.metrics[LATENCY] if self.problem.goal.needs_latency else latency_ms(self.model)
+        latency = winner.trial.metrics[LATENCY] if self.problem.goal.needs(LATENCY) else latency_ms(self.model)
         assessed = {
-            split: assess(scores, self.dataset.labels[recordings], self.dataset.groups[recordings], self.score)
-            for split, (recordings, scores) in self._predictions().items()
+            split: review(self.dataset, parts, self.dataset.classes, self.score) for split, parts in self._parts.items()
         }
         return Best(
             trial=winner.trial.id,
@@ -60,7 +57,8 @@ class Conclusion:
             seed=run.trial.seed,
             confirmed_seeds=len(winner.runs) * winner.confirmed,
             validation=winner.validation,
-            costs=sizes(self.model) | {LATENCY: latency},
+            costs=sizes(self.model) | {MACS: macs(self.model), LATENCY: latency},
+            decision=self.model.spec.decision,
             validation_detail=assessed["validation"],
             test=assessed.get("test"),
             shift=shift_response(self._load(run), self._feed, self._held_out),
@@ -100,9 +98,10 @@ class Conclusion:
     def predictions_csv(self) -> str:
         classes, clips = self.dataset.classes, self.dataset.clips
         rows = [
-            [clips[recording].name, split, clips[recording].label, classes[row.argmax()], *map(float, row)]
-            for split, (recordings, scores) in self._predictions().items()
-            for recording, row in zip(recordings.tolist(), scores, strict=True)
+            [clips[recording].name, split, clips[recording].label, answer, *map(float, row)]
+            for split, parts in self._parts.items()
+            for recordings, _, (scores, _), decision in parts
+            for recording, row, answer in zip(recordings, scores, decision.answers(scores, classes), strict=True)
         ]
         return to_csv(["path", "split", "label", "predicted", *(f"score_{label}" for label in classes)], rows)
 
@@ -121,13 +120,37 @@ class Conclusion:
         fold = self.problem.limited(self.problem.partitions[job.trial.test_fold].folds[:1], job.trial.params)[0]
         trained = affordable(self.dataset, fold.train)
         scored = {"train": (trained, self._feed.scores(self.model, trained))}
-        return confident_mistakes(self.dataset, scored | self._predictions())
+        for split, parts in self._parts.items():
+            recordings, scores = zip(*((part.recordings, part.evidence.scores) for part in parts), strict=True)
+            scored[split] = np.concatenate(recordings), np.concatenate(scores)
+        return confident_mistakes(self.dataset, scored)
 
-    def _predictions(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        predictions = {"validation": (self._validation, validation_scores(self.folder / self.winner.runs[0].key))}
+    @cached_property
+    def _parts(self) -> dict[str, list[Scored]]:
+        parts = {"validation": [self._validated(self.winner.runs[0])]}
         if self.selection.confirm.test:
-            predictions["test"] = self._test, self._pooled_test_scores([each[0].runs[0] for each in self.standings])
-        return predictions
+            parts["test"] = [self._tested(entries[0].runs[0]) for entries in self.standings]
+        return parts
+
+    def _evidence(self, run: Job) -> Evidence:
+        return Evidence.unpack((self.folder / run.key).read(VALIDATION_FILE))
+
+    def _validated(self, run: Job) -> Scored:
+        """The thresholds are chosen anew, since their settings may have changed after the run."""
+        recordings, evidence = self.problem.partitions[run.trial.test_fold].validation, self._evidence(run)
+        decision = self.problem.judge.decide(self.dataset, recordings, evidence)
+        return Scored(recordings, self.dataset.labels[recordings], evidence, decision)
+
+    def _tested(self, run: Job) -> Scored:
+        recordings, decision, heard = (
+            self.problem.partitions[run.trial.test_fold].test,
+            self._validated(run).decision,
+            None,
+        )
+        if has_negatives(self.dataset):
+            model = self._load(self.selection.tested(run))
+            heard = listen_to(model, self.dataset, recordings, decision.asked.hold_off, self._feed.device)
+        return Scored(recordings, self.dataset.labels[recordings], Evidence(self._scores_on_test(run), heard), decision)
 
     def _test_interval(self, scores_by_seed: list[np.ndarray]) -> tuple[float, float]:
         labels = self.dataset.labels[self._test]
@@ -140,10 +163,13 @@ class Conclusion:
         return paired_difference(ahead, behind, labels, self.dataset.groups[self._test], self.score)
 
     def _pooled_test_scores(self, runs: Sequence[Job]) -> np.ndarray:
-        for run, partition in zip(runs, self.problem.partitions, strict=True):
-            if run.key not in self._test_scores:
-                self._test_scores[run.key] = self._feed.scores(self._load(self.selection.tested(run)), partition.test)
-        return np.concatenate([self._test_scores[run.key] for run in runs])
+        return np.concatenate([self._scores_on_test(run) for run in runs])
+
+    def _scores_on_test(self, run: Job) -> np.ndarray:
+        if run.key not in self._test_scores:
+            model, partition = self._load(self.selection.tested(run)), self.problem.partitions[run.trial.test_fold]
+            self._test_scores[run.key] = self._feed.scores(model, partition.test)
+        return self._test_scores[run.key]
 
     def _load(self, job: Job) -> Model:
         if job.refit and not self.selection.finished(job):
@@ -164,7 +190,7 @@ class Conclusion:
             recordings = self.problem.partitions[entry.trial.test_fold].validation
             labels, groups = self.dataset.labels[recordings], self.dataset.groups[recordings]
             ahead, behind = (
-                np.array([validation_scores(self.folder / run.key).argmax(1) == labels for run in each.runs])
+                np.array([self._evidence(run).scores.argmax(1) == labels for run in each.runs])
                 for each in (winner, entry)
             )
             finalist.behind_winner = paired_difference(ahead, behind, labels, groups, self.score)

@@ -66,6 +66,7 @@ class Coordinator:
         self.done = False
         self._retries: deque[Job] = deque()
         self._deaths: Counter[str] = Counter()
+        self._furthest: Counter[str] = Counter()
         self._plan = self._stages()
 
     @property
@@ -101,6 +102,9 @@ class Coordinator:
         else:
             self.shelf.keep_checkpoint(key, progress.files)
         trial = job.trial
+        if progress.files and progress.first_epoch + len(progress.rows) > self._furthest[key]:
+            # A job that gets further is not what kills its workers. Ray may see a lost node only after their deaths.
+            self._furthest[key], self._deaths[key] = progress.first_epoch + len(progress.rows), 0
         trial.history = trial.history[: progress.first_epoch] + progress.rows
         for name, value in progress.fields.items():
             setattr(trial, name, value)
@@ -163,7 +167,7 @@ class Coordinator:
         yield from self._wait()
         self.budget.close_search()
         self._stop_if_all_fail(1)
-        if self.problem.goal.needs_latency:
+        if self.problem.goal.needs(LATENCY):
             self._measure_latencies()
         if not self.selection.has_winner():
             return

@@ -4,8 +4,10 @@ from collections import Counter
 
 import numpy as np
 
+from wavesweep.core.decision import NONE
 from wavesweep.core.spreadsheet import to_csv
 from wavesweep.data.clip import SPLITS, TEST, TRAIN, VALIDATION
+from wavesweep.data.dataset import Dataset
 from wavesweep.data.pattern_hints import suggest_pattern
 from wavesweep.evaluation.data_summary import ClassCount, Copies, DataSummary, Skipped
 from wavesweep.evaluation.shortcut import shortcut_score
@@ -28,8 +30,8 @@ def summarise_data(problem: Problem) -> DataSummary:
     dataset, settings, sides = problem.dataset, problem.data_settings, _sides(problem)
     table, clips, is_sound = dataset.table, dataset.clips, dataset.input == "sound"
     durations = table["length"] / dataset.sample_rate
-    speakers = np.array([clip.group for clip in clips], object)
-    nameless = int((speakers == "").sum())
+    speakers, non_test = dataset.speakers, problem.partitions[0].non_test
+    nameless = int(((speakers == "") & ~dataset.is_negative).sum())
     train, validation, test = np.bincount(sides, minlength=len(SPLITS)).tolist()
 
     def count(number: int, label: str) -> ClassCount:
@@ -68,11 +70,21 @@ def summarise_data(problem: Problem) -> DataSummary:
         speakers_on_two_sides=_shared_speakers(problem, speakers),
         copies=[Copies(files=[c.name for c in each], labels=[c.label for c in each]) for each in dataset.copies],
         dropped_copies=dataset.dropped_copies,
-        shortcut=shortcut_score(dataset, problem.partitions[0].non_test) if is_sound else None,
+        shortcut=shortcut_score(dataset, non_test[~dataset.is_negative[non_test]]) if is_sound else None,
         skipped=[Skipped(file=file, reason=reason) for file, reason in dataset.skipped.items()],
-        notes=dataset.notes,
+        notes=dataset.notes + _negatives(dataset),
     )
     return data.model_copy(update={"warnings": warnings(data)})
+
+
+def _negatives(dataset: Dataset) -> list[str]:
+    if not (files := {clip.path for clip in dataset.clips if clip.is_negative}):
+        return []
+    minutes = dataset.table["length"][dataset.is_negative].sum() / dataset.sample_rate / 60
+    return [
+        f"The class {NONE} has {minutes:,.1f} minutes from {len(files):,} negatives. They are split by recording, and "
+        "counted in pieces of one window."
+    ]
 
 
 def _suggested_pattern(problem: Problem) -> str | None:

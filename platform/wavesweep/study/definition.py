@@ -37,7 +37,7 @@ class Definition:
     def portable(self, name: str, plugin_paths: list[str]) -> dict[str, Any]:
         """The file's values with every override applied, for a copy that is kept elsewhere."""
         values: dict[str, Any] = copy.deepcopy(self.document.values) | {"name": name}
-        values["data"] |= {key: from_folder(Path.cwd(), path) for key, path in _data_paths(self.file.data).items()}
+        values["data"] |= _data_paths(self.file.data, Path.cwd())
         return values | ({"plugins": plugin_paths} if plugin_paths else {})
 
 
@@ -47,7 +47,7 @@ def define(document: Document) -> Definition:
     data = values.get("data")
     train_size = _read_train_size(document, data) if isinstance(data, dict) else None
     file = validated(StudyFile, values, document, ())
-    paths = {key: from_folder(document.folder, path) for key, path in _data_paths(file.data).items()}
+    paths = _data_paths(file.data, document.folder)
     file = file.model_copy(update={"data": file.data.model_copy(update=paths)})
     plugins = [_run_plugin(document, index, path) for index, path in enumerate(file.plugins)]
     space = read_space(document, file, train_size)
@@ -55,13 +55,14 @@ def define(document: Document) -> Definition:
     return Definition(document, file, space, plugins)
 
 
-def _data_paths(data: DataSettings) -> dict[str, str]:
+def _data_paths(data: DataSettings, start: Path) -> dict[str, Any]:
     paths = {
         "source": None if data.source in BUILT_IN else data.source,
         "local_copy": data.local_copy,
         "root": data.root,
     }
-    return {key: path for key, path in paths.items() if path}
+    negatives = {"negatives": [from_folder(start, each) for each in data.negative_sources]} if data.negatives else {}
+    return {key: from_folder(start, path) for key, path in paths.items() if path} | negatives
 
 
 def _read_train_size(document: Document, data: dict[str, Any]) -> int | Options | None:

@@ -7,7 +7,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from wavesweep.evaluation.metrics import SCORES
+from wavesweep.evaluation.metrics import MORE_IS_BETTER
 from wavesweep.evaluation.trial import CANDIDATE, Trial
 from wavesweep.study.space import Candidate, Cell, Dimension, Options
 
@@ -15,7 +15,7 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 def directions(objectives: list[str]) -> list[StudyDirection]:
-    return [StudyDirection.MAXIMIZE if objective in SCORES else StudyDirection.MINIMIZE for objective in objectives]
+    return [StudyDirection.MAXIMIZE if each in MORE_IS_BETTER else StudyDirection.MINIMIZE for each in objectives]
 
 
 def optuna_name(candidate: Candidate, path: str) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from wavesweep.evaluation.metrics import COSTS, Metrics
+from wavesweep.evaluation.metrics import COSTS, SCORES, Metrics
 from wavesweep.evaluation.trial import Trial
 from wavesweep.study.ranking import Goal
 
@@ -23,6 +23,8 @@ def stop_reason(trial: Trial, cell_trials: Sequence[Trial], goal: Goal) -> str |
 
     Its best epoch so far counts and not its latest, and nothing is judged until well after the warm-up.
     """
+    if any(each not in (*SCORES, *COSTS) for each in goal.objectives):
+        return None  # a trial that trails on accuracy may lead on these
     planned, done = trial.params["training.epochs"], len(trial.history)
     grace = max(GRACE_SHARE, trial.params["training.warmup"] + AFTER_WARMUP_SHARE)
     if done < max(GRACE_EPOCHS, grace * planned) or done >= planned:

@@ -26,6 +26,7 @@ SAVED_FILE = "study.yaml"
 FAILED_FILE = "failed"
 LEDGER_FILE = "dealt.safetensors"
 RECORDINGS = "the recordings"
+MEASURED_AT = {"specificity": "sensitivity", "misses": "false_alarms_per_hour"}
 
 
 @contextmanager
@@ -58,12 +59,17 @@ def identity(definition: Definition, problem: Problem) -> dict[str, Any]:
     """What makes trials comparable. Budgets, limits and confirmation may change within one study."""
     dataset = problem.dataset
     data = problem.data_settings.model_dump(
-        exclude={"source", "local_copy", "root", "columns", "pattern", "train_size"}, exclude_defaults=True
+        exclude={"source", "local_copy", "root", "columns", "pattern", "train_size", "negatives", "breakdown"},
+        exclude_defaults=True,
     )
     data |= {"sample_rate": dataset.sample_rate, "seconds": dataset.seconds, "sound": dataset.sound}
+    # Other thresholds are chosen anew from the trials' stored scores.
+    measured = {"hold_off", *(MEASURED_AT.get(each, "") for each in problem.goal.objectives)}
+    decision = definition.file.decision.model_dump(include=measured, exclude_defaults=True)
     return {
         RECORDINGS: dataset.fingerprint,
         **{f"data.{name}": value for name, value in data.items()},
+        **{f"decision.{name}": value for name, value in decision.items()},
         **definition.space.describe(),
         **({"resources.workers": workers} if (workers := definition.file.resources.workers) > 1 else {}),
         "search.seed": definition.file.search.seed,

@@ -44,9 +44,11 @@ def _find(study: str | Path) -> Path:
 
 def _from_here(key: str, value: Any) -> Any:
     """A path in an override is relative to the working directory, and not to the study file."""
-    if key == "plugins" and isinstance(value, list):
+    if key in ("plugins", "data.negatives") and isinstance(value, list):
         return [_from_here("data.local_copy", each) for each in value]
-    is_path = key in ("data.local_copy", "data.root") or (key == "data.source" and value not in BUILT_IN)
+    is_path = key in ("data.local_copy", "data.root", "data.negatives") or (
+        key == "data.source" and value not in BUILT_IN
+    )
     if not (is_path and value and isinstance(value, str | Path)) or is_url(value):
         return value
     path = typed_path(value)

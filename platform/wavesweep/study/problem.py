@@ -10,21 +10,25 @@ from pydantic import ValidationError
 
 from wavesweep.audio.windows import windows_at_once
 from wavesweep.core.classifier import Workload
-from wavesweep.core.errors import IncompatibleError
+from wavesweep.core.errors import IncompatibleError, suggest
 from wavesweep.core.model import Model, without_kind
 from wavesweep.core.plugins import Plugin
 from wavesweep.core.spec import ModelSpec
+from wavesweep.data.clip import folded
 from wavesweep.data.dataset import Dataset
 from wavesweep.data.ledger import Ledger
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.splits import Fold, Partition, make_partitions, with_given_folds
-from wavesweep.evaluation.costs import sizes
+from wavesweep.evaluation.costs import macs, sizes
+from wavesweep.evaluation.false_alarms import has_negatives
+from wavesweep.evaluation.judge import Judge
 from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
+from wavesweep.evaluation.screening import RANKING_MERITS
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.definition import Definition
 from wavesweep.study.job import Refit
-from wavesweep.study.ranking import Goal
+from wavesweep.study.ranking import MACS, Goal
 from wavesweep.study.space_reader import REGISTRIES, SECTIONS
 from wavesweep.training.gpu_memory import training_bytes
 from wavesweep.training.settings import TrainingSettings
@@ -57,6 +61,7 @@ class Problem:
     data_settings: DataSettings
     partitions: list[Partition]
     goal: Goal
+    judge: Judge
     plugins: list[Plugin]
     memory: float
     """Bytes for each trial."""
@@ -72,6 +77,9 @@ class Problem:
         limits = {str(cost): bound for cost, bound in search.limits.items()}
         goal = Goal(score, objectives, limits, definition.space.largest_train_size)
 
+        judge = Judge(score, objectives, _positive(definition, dataset, partitions), definition.file.decision)
+        _require_means(definition, judge, dataset)
+
         available = min(len(fold.train) for partition in partitions for fold in partition.folds)
         for size in {cell.values.get(TRAIN_SIZE, goal.train_size) for cell in definition.space.cells}:
             if size is not None and not len(dataset.classes) <= size <= available:
@@ -79,7 +87,7 @@ class Problem:
                     ("data", "train_size"),
                     f"{size} is not possible. Choose from {len(dataset.classes)} (one a class) to {available} (all).",
                 )
-        return cls(dataset, with_given_folds(dataset, settings), partitions, goal, definition.plugins, memory)
+        return cls(dataset, with_given_folds(dataset, settings), partitions, goal, judge, definition.plugins, memory)
 
     def spec(self, params: Params) -> ModelSpec:
         return ModelSpec(
@@ -114,7 +122,11 @@ class Problem:
             with torch.device("meta"):
                 model = Model(self.spec(params))
                 self._check_memory(model, params)
-                return sizes(model)
+                costs = sizes(model)
+            if self.goal.needs(MACS) and not self.goal.broken_limit(costs):
+                with torch.random.fork_rng(devices=[]):
+                    costs[MACS] = macs(Model(model.spec))
+            return costs
         except IncompatibleError:
             raise
         except Exception:
@@ -136,3 +148,30 @@ class Problem:
                     f"A trial has {self.memory / 1e9:,.1f} GB of memory, and needs about {needed / 1e9:,.1f} GB for "
                     f"{purpose}."
                 )
+
+
+def _positive(definition: Definition, dataset: Dataset, partitions: list[Partition]) -> int | None:
+    if (name := definition.file.data.positive) is None:
+        return None
+    key, known = ("data", "positive"), list(map(folded, dataset.classes))
+    if folded(str(name)) not in known:
+        raise definition.document.error(key, f"there is no class {name!r}. {suggest(name, dataset.classes)}")
+    positive = known.index(folded(str(name)))
+    if any(len(np.unique(dataset.labels[each.validation] == positive)) < 2 for each in partitions):
+        raise definition.document.error(
+            key, "a threshold needs validation recordings with and without this class. Add some, or set data.folds."
+        )
+    return positive
+
+
+def _require_means(definition: Definition, judge: Judge, dataset: Dataset) -> None:
+    """A setting that this data gives nothing to measure with must not pass for one that was obeyed."""
+    asked = [(("search", "objectives"), name) for name in judge.objectives]
+    asked += [(("decision", name), name) for name in sorted(judge.settings.model_fields_set)]
+    for key, name in asked:
+        if name in (*RANKING_MERITS, "sensitivity") and judge.positive is None:
+            raise definition.document.error(key, f"{name} needs a class to screen for. Name it in data.positive.")
+        if name in ("misses", "false_alarms_per_hour") and not has_negatives(dataset):
+            raise definition.document.error(key, f"{name} needs other sounds. Name their folder in data.negatives.")
+        if name == "wrong_answers" and judge.positive is not None:
+            raise definition.document.error(key, "with data.positive, the sensitivity sets the threshold. Remove one.")

@@ -8,21 +8,20 @@ import numpy as np
 from wavesweep.evaluation.metrics import Metrics, Score, merit
 from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
 
-LATENCY = "latency_ms"
+LATENCY, MACS = "latency_ms", "macs"
 
 
 @dataclass(frozen=True)
 class Goal:
     score: Score
-    """Picks each trial's best epoch, and is the one that gets an interval."""
+    """The accuracy that is reported with an interval."""
     objectives: list[str]
     limits: dict[str, float]
     train_size: int | None
     """The winner's."""
 
-    @property
-    def needs_latency(self) -> bool:
-        return LATENCY in self.objectives or LATENCY in self.limits
+    def needs(self, cost: str) -> bool:
+        return cost in self.objectives or cost in self.limits
 
     def broken_limit(self, metrics: Metrics) -> str | None:
         for cost, bound in self.limits.items():

@@ -91,7 +91,9 @@ def _advance(
 
     def basis() -> list[object]:
         """All that a conclusion depends on. While it stays the same, the test data is not read again."""
-        return [len(record.trials), len(record.reruns), definition.file.confirm.model_dump(), problem.goal.limits]
+        file = definition.file
+        asked = [file.confirm.model_dump(), file.decision.model_dump(), file.data.breakdown, problem.goal.limits]
+        return [len(record.trials), len(record.reruns), *asked]
 
     try:
         first = coordinator.next_job()

@@ -139,7 +139,11 @@ class Selection:
     def _refit(self, run: Job, recordings: Refit) -> Job:
         trial = _again(run.trial, run.trial.seed)
         # With nothing held out, these cannot be chosen again.
-        trial.best_epoch, trial.chosen = run.trial.best_epoch, run.trial.chosen
+        trial.best_epoch, trial.chosen, trial.temperature = (
+            run.trial.best_epoch,
+            run.trial.chosen,
+            run.trial.temperature,
+        )
         return Job(f"reruns/{trial.id}-{trial.seed}-{recordings}", trial, refit=recordings)
 
 

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat, field_validator
 
+from wavesweep.core.decision import DecisionSettings
 from wavesweep.core.settings import Settings
 from wavesweep.core.workspace import MARKER_FILE
 from wavesweep.data.settings import DataSettings
-from wavesweep.evaluation.metrics import Cost, Score
+from wavesweep.evaluation.metrics import Cost, Merit, Score
 
-Objective = Literal[Score, Cost]
+Objective = Literal[Score, Merit, Cost]
 MAX_TRIALS = 100_000
 
 
@@ -75,6 +76,7 @@ class StudyFile(Settings):
     """Named alternatives. Each one's encoder and classifier replace the top-level ones; its training is merged in."""
     search: SearchSettings = SearchSettings()
     confirm: ConfirmSettings = ConfirmSettings()
+    decision: DecisionSettings = DecisionSettings()
     resources: ResourceSettings = ResourceSettings()
 
     @field_validator("name")

@@ -1,10 +1,11 @@
 """Run the coordinator's jobs with Ray Tune, on warm workers that are reused."""
 
 import logging
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -107,7 +108,7 @@ def _cause(trial: TuneTrial) -> str:
         return LOST_NODE
     if isinstance(error, ray.exceptions.RayTaskError):
         return describe(error.cause)
-    return "it crashed or was killed, as the system does when memory runs out."
+    return "it crashed or was killed, as happens when memory runs out or a node is lost."
 
 
 def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick: Callable[[], None]) -> None:
@@ -115,7 +116,8 @@ def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick:
     link = _Link(coordinator, first, tick)
     problem, share = coordinator.problem, allotment.share
     switches = TUNE_SWITCHES | {"TUNE_MAX_PENDING_TRIALS_PG": str(MOST_SLOTS)}
-    with ExitStack() as held, environment(switches), warnings.catch_warnings():
+    # Ray reports a lost node on standard output, which is for results.
+    with ExitStack() as held, environment(switches), warnings.catch_warnings(), redirect_stdout(sys.stderr):
         if allotment.is_cluster:
             # Ray's object store takes the samples to each node once, and its workers map them there.
             problem = replace(problem, dataset=problem.dataset.carrying_samples())

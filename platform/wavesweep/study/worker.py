@@ -3,18 +3,17 @@
 import time
 from contextlib import suppress
 
-import safetensors.numpy
 from safetensors import SafetensorError
 
 from wavesweep.bundle.store import bundle_files
 from wavesweep.core.errors import describe
 from wavesweep.core.folder import Files
-from wavesweep.evaluation.costs import latency_ms, sizes
+from wavesweep.evaluation.costs import latency_ms, macs, sizes
 from wavesweep.evaluation.kernels import KernelView
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.study.job import CHECKPOINT_FILE, VALIDATION_FILE, Job, Progress
 from wavesweep.study.problem import Problem, section_of
-from wavesweep.study.ranking import LATENCY
+from wavesweep.study.ranking import LATENCY, MACS
 from wavesweep.study.resources import Share
 from wavesweep.training.fit import Fit
 from wavesweep.training.hardware import use_hardware
@@ -77,24 +76,25 @@ class Worker:
         problem, trial = self.problem, self.job.trial
         settings = TrainingSettings.parse(section_of(trial.params, "training"))
         folds = problem.limited(problem.training_folds(trial.test_fold, self.job.refit), trial.params)
-        spec = problem.spec(trial.params | trial.chosen)
-        fit = Fit(spec, settings, self.feed, folds, trial.seed, problem.goal.score)
+        spec = problem.spec(trial.params | trial.chosen).model_copy(update={"temperature": trial.temperature})
+        fit = Fit(spec, settings, self.feed, folds, trial.seed, problem.judge)
         if self.job.checkpoint:
             with suppress(SafetensorError):  # a power cut can leave it damaged, and then the job starts over
                 fit.restore(self.job.checkpoint)
         return fit
 
     def _finish(self, fit: Fit, fields: dict[str, object]) -> tuple[dict[str, object], Files]:
-        metrics, scores = fit.finish()
-        files = {VALIDATION_FILE: safetensors.numpy.save({"scores": scores})}
+        metrics, evidence = fit.finish()
+        files = {VALIDATION_FILE: evidence.pack()}
         fields["chosen"] = {f"classifier.{name}": value for name, value in fit.chosen.items()}
         if view := KernelView.of(fit.learners[0].model, self.feed, fit.folds[0].validation):
             files |= view.files
             metrics |= view.metrics
             fields["collapse"] = view.collapse
         model = fit.learners[0].model.cpu()
-        metrics |= sizes(model)
-        if self.problem.goal.needs_latency:
+        fields["temperature"] = model.spec.temperature
+        metrics |= sizes(model) | ({MACS: macs(model)} if self.problem.goal.needs(MACS) else {})
+        if self.problem.goal.needs(LATENCY):
             # Enough to guide the search. The driver measures again once nothing else is running.
             metrics[LATENCY] = latency_ms(model, time.thread_time)
         files |= bundle_files(model, self.problem.plugins, {"trial": self.job.trial.id, "seed": self.job.trial.seed})

@@ -14,6 +14,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 
 from wavesweep.core.folder import Folder
 from wavesweep.core.workspace import BEST_FOLDER
+from wavesweep.evaluation.intervals import Estimate
 from wavesweep.evaluation.metrics import COSTS
 from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Summary
 from wavesweep.evaluation.trial import Trial
@@ -107,6 +108,10 @@ class StudyRuns:
         if best.test:
             results |= {"test_accuracy": best.test.accuracy, "test_balanced_accuracy": best.test.balanced_accuracy}
             results |= dict(zip(("test_interval_low", "test_interval_high"), best.test.interval, strict=True))
+            if found := best.test.screening:
+                results |= {f"test_{name}": each.value for name, each in found if isinstance(each, Estimate)}
+            if heard := best.test.listening:
+                results |= {"test_misses": heard.misses.value, "test_false_alarms_per_hour": heard.per_hour.value}
         stored = parent.data.metrics
         changed = {name: value for name, value in results.items() if stored.get(name) != value}
         self.client.log_batch(self.parent_id, _metrics(changed))

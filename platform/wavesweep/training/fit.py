@@ -1,7 +1,8 @@
 """One configuration, trained an epoch at a time on each of its folds, keeping its best epoch."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,7 +13,10 @@ from wavesweep.core.seeds import derive_seed
 from wavesweep.core.spec import ModelSpec
 from wavesweep.core.tensors import pack, snapshot, under_prefix, unpack, with_prefix
 from wavesweep.data.splits import Fold
-from wavesweep.evaluation.metrics import Metrics, Score, measure
+from wavesweep.evaluation.calibration import calibrating_temperature
+from wavesweep.evaluation.false_alarms import Heard, has_negatives, listen_to
+from wavesweep.evaluation.judge import Evidence, Judge
+from wavesweep.evaluation.metrics import Metrics
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training.learner import Learner
 from wavesweep.training.settings import TrainingSettings
@@ -23,15 +27,16 @@ class Fit:
     """Folds advance together, so each epoch has one score: that of their pooled validation predictions."""
 
     def __init__(
-        self, spec: ModelSpec, settings: TrainingSettings, feed: Feed, folds: Sequence[Fold], seed: int, score: Score
+        self, spec: ModelSpec, settings: TrainingSettings, feed: Feed, folds: Sequence[Fold], seed: int, judge: Judge
     ) -> None:
-        self.settings, self.feed, self.folds, self.score = settings, feed, folds, score
+        self.settings, self.feed, self.folds, self.judge = settings, feed, folds, judge
+        balance = judge.score == "balanced_accuracy"
         self.learners = [
-            Learner(spec, settings, feed, fold.train, derive_seed(seed, number), balance=score == "balanced_accuracy")
+            Learner(spec, settings, feed, fold.train, derive_seed(seed, number), balance)
             for number, fold in enumerate(folds)
         ]
-        self._held_out = np.concatenate([fold.validation for fold in folds])
-        self.labels = feed.dataset.labels[self._held_out]
+        self.held_out = np.concatenate([fold.validation for fold in folds])
+        self.labels = feed.dataset.labels[self.held_out]
         self.history: list[Metrics] = []
         self.seconds = 0.0
         self.chosen: dict[str, float] = {}
@@ -43,7 +48,8 @@ class Fit:
         """Counted from one; 0 while no epoch has a score. Small validation sets saturate, so the loss breaks ties."""
         if not len(self.labels):
             return len(self.history)
-        ranked = [(row[self.score], -row["loss"], n) for n, row in enumerate(self.history, 1) if self.score in row]
+        lead = self.judge.lead
+        ranked = [(row[lead], -row["loss"], n) for n, row in enumerate(self.history, 1) if lead in row]
         return max(ranked)[2] if ranked else 0
 
     @property
@@ -57,38 +63,58 @@ class Fit:
 
     def run_epoch(self, validate: bool = True) -> None:
         loss, accuracy = np.mean([learner.train_epoch(len(self.history)) for learner in self.learners], axis=0).tolist()
-        validation = measure(self._validation_scores(), self.labels) if len(self.labels) and validate else {}
+        validation = self.judge.measure(self._scorer()(1.0), self.labels) if len(self.labels) and validate else {}
         self.history.append({"train_loss": loss, "train_accuracy": accuracy, **validation})
         if self.best_epoch == len(self.history):
             for number, learner in enumerate(self.learners):
                 self._best_weights |= with_prefix(f"{number}/", snapshot(learner.model.state_dict()))
 
-    def finish(self) -> tuple[Metrics, np.ndarray]:
-        """Go back to the best epoch and take the closed-form step. Gives the validation metrics and scores."""
+    def finish(self) -> tuple[Metrics, Evidence]:
+        """Go back to the best epoch, take the closed-form step, and choose the temperature and the thresholds."""
         if self.best_epoch:
             self._close()
         if not len(self.labels):
-            return {}, np.empty((0, len(self.feed.dataset.classes)), np.float32)
-        scores = self._validation_scores()
-        if not (metrics := measure(scores, self.labels)):
+            return {}, Evidence(np.empty((0, len(self.feed.dataset.classes)), np.float32))
+        scores_at, judge, dataset = self._scorer(), self.judge, self.feed.dataset
+        if not np.isfinite(scores_at(1.0)).all():
             raise RunError("The model's validation scores are NaN. Lower the learning rate, or check its components.")
-        return metrics, scores
+        # A closed-form fit has a temperature of its own.
+        temperature = 1.0 if self.chosen else calibrating_temperature(scores_at, self.labels, judge.score)
+        for learner in self.learners:
+            learner.model.amend(temperature=temperature)
+        evidence = Evidence(scores_at(temperature), self._listen())
+        self.learners[0].model.amend(decision=judge.decide(dataset, self.held_out, evidence))
+        metrics = judge.measure(evidence.scores, self.labels)
+        if evidence.heard and "misses" in judge.objectives:
+            metrics["misses"] = evidence.heard.misses(judge.settings.false_alarms_per_hour)
+        return metrics, evidence
+
+    def _listen(self) -> Heard | None:
+        dataset, hold_off = self.feed.dataset, self.judge.settings.hold_off
+        if not has_negatives(dataset):
+            return None
+        pairs = zip(self.learners, self.folds, strict=True)
+        return Heard.joined(
+            [listen_to(one.model, dataset, f.validation, hold_off, self.feed.device) for one, f in pairs]
+        )
 
     def _close(self) -> None:
         dataset, variants = self.feed.dataset, []
         for number, (learner, fold) in enumerate(zip(self.learners, self.folds, strict=True)):
             learner.model.load_state_dict(under_prefix(f"{number}/", self._best_weights))
             variants.append(learner.finish(dataset.windows_of(fold.validation)))
-        counts = dataset.window_counts[self._held_out]
+        counts = dataset.window_counts[self.held_out]
 
         def judge(window_scores: np.ndarray) -> Metrics:
-            return measure(self.learners[0].model.spec.pool(window_scores, counts), self.labels)
+            return self.judge.measure(self.learners[0].model.spec.pool(window_scores, counts), self.labels)
 
-        self.chosen = adopt_best(variants, torch.from_numpy(self.labels.repeat(counts)), judge, self.score)
+        self.chosen = adopt_best(variants, torch.from_numpy(self.labels.repeat(counts)), judge, self.judge.lead)
 
-    def _validation_scores(self) -> np.ndarray:
+    def _scorer(self) -> Callable[[float], np.ndarray]:
+        """Gives the validation scores at any temperature."""
         pairs = zip(self.learners, self.folds, strict=True)
-        return np.concatenate([self.feed.scores(learner.model, fold.validation) for learner, fold in pairs])
+        logits = torch.cat([self.feed.logits(learner.model, fold.validation) for learner, fold in pairs])
+        return partial(self.feed.pooled, self.learners[0].model.spec, logits, self.held_out)
 
     def checkpoint(self) -> bytes:
         progress = bytearray(json.dumps([self.history, self.seconds]).encode())

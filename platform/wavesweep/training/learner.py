@@ -29,9 +29,8 @@ class Learner:
         self, spec: ModelSpec, settings: TrainingSettings, feed: Feed, recordings: np.ndarray, seed: int, balance: bool
     ) -> None:
         self.settings, self.feed, self.seed, self.balance = settings, feed, seed, balance
-        self.windows = feed.dataset.windows_of(recordings)
-        owners = feed.dataset.window_owners[self.windows]
-        self.labels = torch.from_numpy(feed.dataset.labels[owners])
+        self.windows, labels = feed.dataset.training_windows(recordings)
+        self.labels = torch.from_numpy(labels)
         self.targets = self._targets_by_class(len(spec.classes), balance).to(feed.device)
 
         torch.manual_seed(derive_seed(seed, "weights"))
@@ -41,7 +40,8 @@ class Learner:
                 parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
         with torch.no_grad():
             if isinstance(prepare := self.model.encoder.prepare, TextStep):
-                prepare.fit(feed.posts(self.windows), self.labels.numpy(), feed.dataset.groups[owners])
+                groups = feed.dataset.groups[feed.dataset.window_owners[self.windows]]
+                prepare.fit(feed.posts(self.windows), labels, groups)
             self.model.encoder.fit_statistics(feed.in_order(prepare, self.windows))
         self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
         self.optimiser = make_optimiser(self.model, settings, feed.device)

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from wavesweep.core.classifier import Variant
-from wavesweep.evaluation.metrics import Metrics, Score
+from wavesweep.evaluation.metrics import Metrics
 
 TEMPERATURES = torch.logspace(-3, 2, 101).tolist()
 LEAST_MARGIN = -1e3
@@ -25,7 +25,7 @@ def fit_temperature(margins: Tensor, labels: Tensor) -> float:
 
 
 def adopt_best(
-    by_fold: Sequence[Sequence[Variant]], labels: Tensor, judge: Callable[[np.ndarray], Metrics], score: Score
+    by_fold: Sequence[Sequence[Variant]], labels: Tensor, judge: Callable[[np.ndarray], Metrics], score: str
 ) -> dict[str, float]:
     """Every fold takes the same settings, which come back. `judge` scores the held-out windows of all folds."""
     ranked = []
