@@ -88,7 +88,7 @@ def seaweedfs(folder):
 
 def _port_pairs():
     while True:
-        port = 10_000 + secrets.randbelow(10_000)
+        port = 21_000 + secrets.randbelow(1000)
         if not is_listening(port) and not is_listening(port + 10_000):
             yield port
 

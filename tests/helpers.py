@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -132,8 +133,11 @@ def wait_for(condition, what, seconds=400):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the range from which the kernel, or Ray, could give it to another before it is used."""
+    while True:
+        port = 22_000 + secrets.randbelow(9000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Background(subprocess.Popen):

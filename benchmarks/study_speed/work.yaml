@@ -3,7 +3,7 @@ training: {batch_size: 32, shift: 0.125, label_smoothing: 0.1, weight_decay: 0.0
 
 fixed:
   data: speech_commands_mini
-  epochs: 4
+  epochs: 2
   configurations:
     - {encoder: {kind: logmel}, classifier: {kind: tc_resnet}, learning_rate: 0.005}
     - {encoder: {kind: logmel}, classifier: {kind: tc_resnet, width: 0.5}, learning_rate: 0.01}
