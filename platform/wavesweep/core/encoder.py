@@ -58,3 +58,28 @@ class Encoder(nn.Module):
 
     def forward(self, waveform: Tensor) -> Tensor:
         return self.learned(self.features(self.prepare(waveform)))
+
+
+class FramedEncoder(Encoder):
+    """One whose costly fixed step gives frames in time. A study computes them once, and shifts them by whole frames."""
+
+    hop: int
+    """Samples from one frame to the next."""
+    frames_key: str
+    """Equal for two encoders whose prepared windows give equal frames."""
+
+    def frames(self, waveform: Tensor, then_silence: bool = False) -> Tensor:
+        """(batch, samples) → (batch, ..., frames). `then_silence` adds the frame that a shift would fill with."""
+        raise NotImplementedError
+
+    def fit_frames(self, frames: Iterator[Tensor]) -> None:
+        """Takes the place of `fit_statistics`."""
+
+    def from_frames(self, frames: Tensor) -> Tensor:
+        return frames
+
+    def fit_statistics(self, waveforms: Iterator[Tensor]) -> None:
+        self.fit_frames(map(self.frames, waveforms))
+
+    def features(self, waveform: Tensor) -> Tensor:
+        return self.from_frames(self.frames(waveform))

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from sqlalchemy import URL, make_url
-
 
 def sqlite_url(path: Path) -> str:
+    from sqlalchemy import URL
+
     return URL.create("sqlite", database=str(path)).render_as_string()
 
 
 def sqlite_path(url: str) -> Path | None:
+    from sqlalchemy import make_url
+
     return Path(make_url(url).database or "").absolute() if url.startswith("sqlite:") else None

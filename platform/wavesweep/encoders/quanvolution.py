@@ -48,8 +48,8 @@ class QuanvolutionEncoder(LogMelEncoder):
             patches = torch.cartesian_prod(*[torch.tensor([0, 0.5, 1])] * QUBITS)
             self.register_buffer("table", Simulator().projections(quanvolution(patches, config.seed))[:, 2::3].clone())
 
-    def features(self, waveform: Tensor) -> Tensor:
-        image = self.spectrogram(waveform)
+    def from_frames(self, frames: Tensor) -> Tensor:
+        image = super().from_frames(frames)
         image = image - image.amin((2, 3), keepdim=True)
         return self.through_circuit(image / image.amax((2, 3), keepdim=True).clamp_min(TINY))
 

@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from pydantic import Field
 from torch import Tensor
+from torch.nn import functional
 
-from wavesweep.core.encoder import Encoder, EncoderConfig, Signal
+from wavesweep.core.encoder import EncoderConfig, FramedEncoder, Signal
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.libraries import library
 
@@ -29,7 +30,10 @@ class SpectralConfig(EncoderConfig):
     """Give each row zero mean and unit variance over the training data."""
 
 
-class SpectralEncoder(Encoder):
+DECIDING_FRAMES = set(SpectralConfig.model_fields) - {"standardise"}
+
+
+class SpectralEncoder(FramedEncoder):
     """(batch, samples) → (batch, 1, rows, frames). A subclass turns mel power into its rows."""
 
     mean: Tensor
@@ -45,7 +49,8 @@ class SpectralEncoder(Encoder):
             )
         fft = 2 ** (window - 1).bit_length() if power_of_two else window
         self.mel = _mel_without_empty_bands(config, signal.sample_rate, window, hop, fft, slaney)
-        self.standardise = config.standardise
+        self.standardise, self.hop = config.standardise, hop
+        self.frames_key = f"{self.rows.__qualname__} {rows} {config.model_dump(include=DECIDING_FRAMES)}"
         frames = (signal.samples + 2 * self.mel.pad - self.mel.n_fft) // hop + 1
         self.code_shape = (1, rows, frames)
         self.register_buffer("mean", torch.zeros(rows, 1))
@@ -55,18 +60,18 @@ class SpectralEncoder(Encoder):
         """(batch, 1, bands, frames) → (batch, 1, rows, frames)."""
         raise NotImplementedError
 
-    def spectrogram(self, waveform: Tensor) -> Tensor:
-        return (self.rows(self.mel(waveform)[:, None]) - self.mean) / self.deviation
+    def frames(self, waveform: Tensor, then_silence: bool = False) -> Tensor:
+        power = self.mel(waveform)[:, None]
+        return self.rows(functional.pad(power, (0, 1)) if then_silence else power)
 
-    def features(self, waveform: Tensor) -> Tensor:
-        return self.spectrogram(waveform)
+    def from_frames(self, frames: Tensor) -> Tensor:
+        return (frames - self.mean) / self.deviation
 
-    def fit_statistics(self, waveforms: Iterator[Tensor]) -> None:
+    def fit_frames(self, frames: Iterator[Tensor]) -> None:
         if not self.standardise:
             return
         moments, count = torch.zeros(2, len(self.mean), dtype=torch.float64, device=self.mean.device), 0
-        for waveform in waveforms:
-            rows = self.spectrogram(waveform)
+        for rows in frames:
             moments += torch.stack([rows.mean((1, 3)).sum(0), rows.square().mean((1, 3)).sum(0)])
             count += len(rows)
         mean, square = moments[:, :, None] / count

@@ -30,6 +30,7 @@ FIRST_FEW = 5
 MOST_FIRST_FEW = 12
 TIME_MARGIN = 1.15
 TRIALS_TIMED = 20
+MOST_SORTED = 64
 
 Plan = Iterator[Job | None]
 """None means that nothing can start until a running job ends."""
@@ -131,7 +132,7 @@ class Coordinator:
             self._finish(job)
 
     def abandon_running(self) -> None:
-        for job in [*self.running.values(), *self._retries]:
+        for job in [search_job(trial) for trial in self.record.trials if trial.status == "running"]:
             job.trial.status, job.trial.reason = "pruned", "Stopped, because the trials before it all failed."
             self.record.finish(job.trial)
             self.watcher.finished(job)
@@ -191,6 +192,9 @@ class Coordinator:
         for round_ in range(self.definition.trials_per_cell):
             if out_of_time:
                 return
+            # In the last round the longest go first, or one of them would end alone with the other cores idle.
+            is_last = round_ + 1 == self.definition.trials_per_cell and not self.budget.is_timed and self.slots > 1
+            held: list[Trial] = []
             for (test_fold, cell), lane in self.lanes.items():
                 if len(lane) > round_:
                     continue
@@ -200,10 +204,15 @@ class Coordinator:
                 trial = proposer.propose(len(self.record.trials), cell, test_fold, lane)
                 self.record.add(trial)
                 lane.append(trial)
-                if trial.status == "running":
-                    yield replace(search_job(trial), deadline=self.budget.deadline())
-                else:
+                if trial.status != "running":
                     self.watcher.finished(search_job(trial))
+                elif is_last and len(self.record.trials) > self.slots and len(self.lanes) <= MOST_SORTED:
+                    held.append(trial)
+                else:
+                    yield replace(search_job(trial), deadline=self.budget.deadline())
+            if len(held) > 1:
+                held.sort(key=lambda each: -self.problem.work(each.params))
+            yield from map(search_job, held)
 
     def _has_time_for(self, lane: list[Trial], test_fold: int, cell: int) -> bool:
         if not self.budget.is_timed:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -124,14 +125,26 @@ class Problem:
                 self._check_memory(model, params)
                 costs = sizes(model)
             if self.goal.needs(MACS) and not self.goal.broken_limit(costs):
-                with torch.random.fork_rng(devices=[]):
-                    costs[MACS] = macs(Model(model.spec))
+                costs[MACS] = _macs(model.spec.model_dump_json())
             return costs
         except IncompatibleError:
             raise
         except Exception:
             # A constructor may need real values. If it is simply broken, its trial fails with the cause.
             return {}
+
+    def work(self, params: Params) -> float:
+        """In proportion to a trial's time, roughly."""
+        try:
+            size = params.get(TRAIN_SIZE) or len(self.dataset)
+            return (
+                _macs(self.spec(params).model_dump_json())
+                * params["training.epochs"]
+                * params["training.passes"]
+                * size
+            )
+        except Exception:  # its trial fails with the cause
+            return 0
 
     def _check_memory(self, model: Model, params: Params) -> None:
         dataset, settings = self.dataset, self.data_settings
@@ -148,6 +161,12 @@ class Problem:
                     f"A trial has {self.memory / 1e9:,.1f} GB of memory, and needs about {needed / 1e9:,.1f} GB for "
                     f"{purpose}."
                 )
+
+
+@lru_cache(maxsize=1024)
+def _macs(spec: str) -> int:
+    with torch.random.fork_rng(devices=[]):
+        return macs(Model(ModelSpec.model_validate_json(spec)))
 
 
 def _positive(definition: Definition, dataset: Dataset, partitions: list[Partition]) -> int | None:

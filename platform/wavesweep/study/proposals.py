@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -38,6 +39,7 @@ class Proposer:
         self.space, self.problem, self.goal, self.seed = space, problem, problem.goal, seed
         self.starts = starts
         self._sizes = lru_cache(maxsize=4096)(lambda params: problem.sizes(json.loads(params)))
+        self._list_order = lru_cache(self._cheapest_first)
         self._tried: dict[int, str] = {}
 
     def propose(self, trial_id: int, cell_number: int, test_fold: int, earlier: Sequence[Trial]) -> Trial:
@@ -89,7 +91,7 @@ class Proposer:
         round_ = max(0, len(earlier) - len(starts))
         listed = max(LISTED_ROUNDS, len(cell.candidates))
         if round_ < listed:
-            yield self._draw(cell, self._listed(round_, listed))
+            yield self._draw(cell, self._listed(self._list_order(listed)[round_], listed))
         else:
             study = self._optimiser(cell, earlier)
             for _ in range(TPE_DRAWS):
@@ -102,6 +104,15 @@ class Proposer:
         chosen = cell.candidates[names.index(pick(CANDIDATE, Options("choice", names))) if len(names) > 1 else 0]
         free = {path: pick(optuna_name(chosen, path), dimension) for path, dimension in chosen.free.items()}
         return chosen.fixed | cell.values | free
+
+    def _cheapest_first(self, rounds: int) -> list[int]:
+        """Families differ tenfold in cost, and a quick one gives a good model soonest. Grid cells keep one order."""
+        (cell, *others), numbers = self.space.cells, list(range(rounds))
+        if others or len(cell.candidates) == 1:
+            return numbers
+        screened = [self._screen(self._draw(cell, self._listed(number, rounds))) for number in numbers]
+        work = [math.inf if reason else self.problem.work(params) for params, _, reason in screened]
+        return sorted(numbers, key=work.__getitem__)
 
     def _listed(self, round_: int, rounds: int) -> Pick:
         """A Latin hypercube, seeded by each setting's path alone, so that every cell starts from the same list."""

@@ -13,6 +13,7 @@ from wavesweep.core.errors import RunError
 from wavesweep.core.folder import Folder
 from wavesweep.core.stopping import deferred_stop
 from wavesweep.core.workspace import BEST_FOLDER
+from wavesweep.evaluation.frame_store import drop_unused_frames
 from wavesweep.evaluation.summary import SUMMARY_FILE, Summary
 from wavesweep.report.data_wording import data_sentences
 from wavesweep.study.budget import Budget
@@ -49,6 +50,7 @@ def run_study(
         checked = preflight(definition, workspace, bool(address))  # before anything in the workspace is touched
         for sentence in data_sentences(checked.outline.data):
             say(sentence)
+        held.callback(drop_unused_frames)
         check_claim = held.enter_context(claim(workspace, name))
         uid = settle(workspace, definition, checked.problem, fresh)
         (workspace / name).write(LEDGER_FILE, checked.ledger.pack())
@@ -83,6 +85,8 @@ def _advance(
         definition, problem, folder, record, budget, watcher, None if inline else checked.allotment
     )
     watcher.resumed(record.trials)
+    if inline:  # training imports libraries in this process, and two threads doing so can meet a half-made module
+        mirror.wait()
 
     def tick() -> None:
         if budget.is_due:

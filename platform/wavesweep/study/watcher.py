@@ -25,9 +25,9 @@ class Watcher:
     def started(self, job: Job) -> None:
         total = job.trial.best_epoch if job.refit else job.trial.params["training.epochs"]
         self._tasks[job.key] = self.bars.add_task(self._name(job), total=total)
-        self._mirror(job)
 
     def advanced(self, job: Job) -> None:
+        """MLflow first hears of a trial here, so that its slow import does not hold up the first step."""
         latest = job.trial.history[-1].get(self.score)
         shown = self._name(job) if latest is None else f"{self._name(job)}: {latest:.1%}"
         self.bars.update(self._tasks[job.key], completed=job.trial.epochs, description=shown)

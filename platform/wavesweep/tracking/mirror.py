@@ -33,8 +33,6 @@ class Mirror:
         self._runs: StudyRuns | None = None
         self._thread = ThreadPoolExecutor(1, "mlflow")
         self._queued = self._is_behind = False
-        # Here first, since two threads that import the same libraries can each meet a half-made module.
-        self._attempt(lambda runs: None)
 
     def update(self, trial: Trial) -> None:
         with self._lock:

@@ -11,6 +11,7 @@ from wavesweep.training.settings import TrainingSettings
 
 GENERATED_NOISE_WINDOWS = 8
 NOISE_SPAN_DB = 30
+LEAST_FRAMES_SHIFTED = 4
 
 
 def _uniform(low: float, high: float, like: Tensor) -> Tensor:
@@ -23,6 +24,14 @@ def shift(waveform: Tensor, share: float) -> Tensor:
     if not reach:
         return waveform
     return translate(waveform, torch.randint(-reach, reach + 1, (len(waveform),), device=waveform.device), reach)
+
+
+def shift_frames(frames: Tensor, reach: int) -> Tensor:
+    """The last of the frames is silence. It fills what a shift leaves empty, and is then dropped."""
+    batch, count = len(frames), frames.shape[-1] - 1
+    places = torch.arange(count) - torch.randint(-reach, reach + 1, (batch, 1))
+    places = places.where((places >= 0) & (places < count), count)
+    return frames.gather(-1, places.view(batch, *[1] * (frames.dim() - 2), count).expand(*frames.shape[:-1], count))
 
 
 def change_speed(waveform: Tensor, share: float) -> Tensor:
@@ -90,9 +99,16 @@ def mixup(features: Tensor, targets: Tensor, alpha: float) -> tuple[Tensor, Tens
 
 class Augmentation:
     def __init__(self, settings: TrainingSettings, feed: Feed) -> None:
-        self.settings = settings
+        self.settings, self.samples = settings, feed.dataset.window
         self.is_sound = feed.dataset.input == "sound"
         self.noise = Noise(feed) if settings.noise and self.is_sound else None
+
+    def reach_in_frames(self, hop: int) -> int | None:
+        """Of the shift, where whole frames can stand in for all that is done to the waveform."""
+        settings = self.settings
+        reach = round(settings.shift * self.samples / hop)
+        is_fine_enough = reach >= LEAST_FRAMES_SHIFTED or not settings.shift
+        return reach if is_fine_enough and not (settings.speed or settings.noise or settings.gain_db) else None
 
     def of_waveform(self, waveform: Tensor) -> Tensor:
         if not self.is_sound:

@@ -113,7 +113,9 @@ class Fit:
     def _scorer(self) -> Callable[[float], np.ndarray]:
         """Gives the validation scores at any temperature."""
         pairs = zip(self.learners, self.folds, strict=True)
-        logits = torch.cat([self.feed.logits(learner.model, fold.validation) for learner, fold in pairs])
+        logits = torch.cat(
+            [self.feed.logits(learner.model, fold.validation, bool(learner.framed)) for learner, fold in pairs]
+        )
         return partial(self.feed.pooled, self.learners[0].model.spec, logits, self.held_out)
 
     def checkpoint(self) -> bytes:

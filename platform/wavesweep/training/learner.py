@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, distributed
 
 from wavesweep.core.classifier import Variant
+from wavesweep.core.encoder import FramedEncoder
 from wavesweep.core.errors import RunError
 from wavesweep.core.model import Model
 from wavesweep.core.seeds import derive_seed
@@ -15,7 +16,7 @@ from wavesweep.core.spec import ModelSpec
 from wavesweep.core.tensors import to_device, under_prefix, with_prefix
 from wavesweep.core.text_step import TextStep
 from wavesweep.evaluation.scoring import Feed
-from wavesweep.training.augment import Augmentation
+from wavesweep.training.augment import Augmentation, shift_frames
 from wavesweep.training.hardware import choose_precision
 from wavesweep.training.optimisers import learning_rate, make_optimiser, set_rate
 from wavesweep.training.settings import TrainingSettings
@@ -38,14 +39,23 @@ class Learner:
         for parameter in self.model.parameters():
             if parameter.dim() == 4:
                 parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
+        self.augmentation, encoder = Augmentation(settings, feed), self.model.encoder
+        self.framed: tuple[FramedEncoder, int] | None = None
+        """The encoder and the reach of its shift, where steps start from stored frames. A GPU has no need to."""
+        if isinstance(encoder, FramedEncoder) and feed.device.type == "cpu":
+            reach = self.augmentation.reach_in_frames(encoder.hop)
+            self.framed = None if reach is None else (encoder, reach)
         with torch.no_grad():
             if isinstance(prepare := self.model.encoder.prepare, TextStep):
                 groups = feed.dataset.groups[feed.dataset.window_owners[self.windows]]
                 prepare.fit(feed.posts(self.windows), labels, groups)
-            self.model.encoder.fit_statistics(feed.in_order(prepare, self.windows))
+            if self.framed:
+                feed.keep_frames(self.framed[0])
+                self.framed[0].fit_frames(feed.frames_in_order(self.framed[0], self.windows))
+            else:
+                encoder.fit_statistics(feed.in_order(prepare, self.windows))
         self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
         self.optimiser = make_optimiser(self.model, settings, feed.device)
-        self.augmentation = Augmentation(settings, feed)
         self._learn = learning_step(self.model, self.optimiser, self.augmentation, self.precision, feed.device)
 
     def _targets_by_class(self, classes: int, balance: bool) -> Tensor:
@@ -80,12 +90,17 @@ class Learner:
 
     def step(self, batch: Tensor, progress: float) -> Tensor:
         """The batch's loss and accuracy. `progress` runs from 0 to 1."""
-        encoder = self.model.encoder
         set_rate(self.optimiser, learning_rate(self.settings, progress))
-        waveform = self.feed.prepared(encoder.prepare, self.windows[batch.numpy()])
-        features = encoder.features(self.augmentation.of_waveform(waveform))
+        features = self._features(self.windows[batch.numpy()])
         targets = self.targets[to_device(self.labels[batch], self.feed.device)]
         return self._learn(*self.augmentation.of_features(features, targets))
+
+    def _features(self, windows: np.ndarray) -> Tensor:
+        if self.framed:
+            framed, reach = self.framed
+            return framed.from_frames(shift_frames(self.feed.frames(framed, windows), reach))
+        encoder = self.model.encoder
+        return encoder.features(self.augmentation.of_waveform(self.feed.prepared(encoder.prepare, windows)))
 
     @torch.no_grad()
     def finish(self, held_out: np.ndarray) -> list[Variant]:
@@ -96,13 +111,13 @@ class Learner:
         def examples() -> Iterator[tuple[Tensor, Tensor]]:
             done = 0
             self.model.encoder.prepare.train()  # training posts stay out of fold
-            for codes in self.feed.codes(self.model, self.windows):
+            for codes in self.feed.codes(self.model, self.windows, bool(self.framed)):
                 yield codes, labels[done : done + len(codes)]
                 done += len(codes)
 
         def held_out_codes() -> Iterator[Tensor]:
             self.model.eval()
-            yield from self.feed.codes(self.model, held_out)
+            yield from self.feed.codes(self.model, held_out, bool(self.framed))
 
         self.model.classifier.finish(examples())
         variants = self.model.classifier.variants(examples(), held_out_codes(), self.balance)
