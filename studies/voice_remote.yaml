@@ -7,14 +7,14 @@ data:
 encoder: {kind: logmel, hop_ms: 20, centre: false} # a sliding window brings each word to its middle anyway
 classifier: {kind: tc_resnet, depth: 14}
 training:
-  epochs: 24
-  learning_rate: {log: [4e-3, 1e-2]}
+  epochs: 30
+  learning_rate: 0.005
   speed: 0.15
   noise: 0.7
   noise_snr_db: 5
   time_masks: 2
   frequency_masks: 2
   mask_share: 0.1
-decision: {false_alarms_per_hour: 60} # of unbroken other words, which is far more than a room holds
-search: {trials: 2, objectives: [misses], limits: {macs: 10000000}}
+decision: {false_alarms_per_hour: 180} # of unbroken other words, which is far more than a room holds
+search: {trials: 1, objectives: [misses], limits: {macs: 10000000}}
 confirm: {finalists: 0}

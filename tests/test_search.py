@@ -158,3 +158,17 @@ def test_a_hopeless_trial_is_stopped_but_never_against_another_cell(tones, tmp_p
 
     assert "pruned" in statuses("choice", 6)
     assert statuses("grid", 6) == {"complete"}
+
+
+def test_a_choice_of_families_starts_with_the_cheapest(tones, tmp_path):
+    candidates = {f"h{hidden}": {"classifier": {"kind": "tiny", "hidden": hidden}} for hidden in (512, 4, 64)}
+    summary = run_inline(tiny_study(tones, candidates={"choice": candidates}, search={"trials": 6}), tmp_path)
+    assert [trial.params["classifier.hidden"] for trial in summary.trials] == [4, 4, 64, 64, 512, 512]
+
+
+@pytest.mark.long
+def test_the_last_round_starts_its_longest_trials_first(tones, tmp_path):
+    sizes = {"hidden": {"grid": [2, 3, 4, 5, 500]}, "diary": str(tmp_path / "diary"), "pause": 0.2}
+    wavesweep.run_study(tiny_study(tones, classifier=sizes, search={"trials": 5, "workers": 2}), out=tmp_path)
+    started = list(dict.fromkeys(line.split()[0] for line in (tmp_path / "diary").read_text().splitlines()))
+    assert "500" in started[:4] and started[-1] == "4"

@@ -1,12 +1,19 @@
+import gc
+
 import numpy as np
 import pytest
 import torch
 
 from helpers import RATE, write_tones, write_wav
+from wavesweep.core.local import cache_folder
+from wavesweep.core.model import build_encoder
+from wavesweep.core.prepare import translate
 from wavesweep.core.spec import ModelSpec
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.splits import make_partitions
+from wavesweep.encoders.spectral import SpectralEncoder
+from wavesweep.evaluation import frame_store
 from wavesweep.evaluation.judge import Judge
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training import augment
@@ -120,3 +127,40 @@ def test_noise_is_the_datas_own_at_the_asked_ratio(tmp_path):
     assert 160 < len(noisy) < 240
     assert 9.99 < ratios.min() < 12 and 38 < ratios.max() < 40.01
     assert set(torch.fft.rfft(noisy).abs().argmax(1).tolist()) == {5}  # 50 Hz
+
+
+@pytest.mark.parametrize("kind", ["logmel", "mfcc"])
+def test_shifting_stored_frames_is_shifting_the_waveform_by_whole_hops(kind):
+    spec = ModelSpec(encoder={"kind": kind}, classifier={}, classes=["a", "b"], sample_rate=RATE, samples=2000)
+    encoder, waveform = build_encoder(spec), torch.zeros(16, 2000)
+    waveform[:, 700:1300] = torch.randn(16, 600, generator=torch.Generator().manual_seed(0))
+
+    torch.manual_seed(0)
+    shifted = augment.shift_frames(encoder.frames(waveform, then_silence=True), reach=6)
+    torch.manual_seed(0)
+    offsets = torch.randint(-6, 7, (16,)) * encoder.hop
+
+    assert len(set(offsets.tolist())) > 5
+    assert shifted.allclose(encoder.frames(translate(waveform, offsets, 6 * encoder.hop)), atol=1e-3)
+
+
+def test_frames_are_computed_once_for_all_workers_and_change_nothing(tones, monkeypatch):
+    first = start(tones, shift=0.4)
+    stored = list(cache_folder("frames").glob("[!.]*"))
+    with monkeypatch.context() as patched:
+        calls, frames = [], SpectralEncoder.frames
+        patched.setattr(
+            SpectralEncoder,
+            "frames",
+            lambda self, rows, **named: calls.append(len(rows)) or frames(self, rows, **named),
+        )
+        second = train(start(tones, shift=0.4))
+    monkeypatch.setattr(frame_store, "MOST_BYTES", 0)
+    without_room = train(start(tones, shift=0.4))
+
+    assert calls == [1]  # for their shape
+    assert train(first).history == second.history == [pytest.approx(row, abs=1e-3) for row in without_room.history]
+    del first, second
+    gc.collect()
+    frame_store.drop_unused_frames()
+    assert stored and not any(file.exists() for file in stored)

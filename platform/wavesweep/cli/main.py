@@ -1,7 +1,6 @@
 """The `wavesweep` command, and how every command ends."""
 
 import atexit
-import gc
 import os
 import signal
 import sys
@@ -10,10 +9,9 @@ from collections.abc import Sequence
 import typer
 
 from wavesweep.cli import models, servers, studies
+from wavesweep.core.collecting import collect_less_often
 from wavesweep.core.errors import InputError, WavesweepError
 from wavesweep.core.stopping import STOP_SIGNALS, raise_stopped
-
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Find the best way to encode a signal for classification, see how sure that is, and serve the winner.",
@@ -31,8 +29,7 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Torch and MLflow hold millions of objects, and collecting among them adds seconds to each start and exit.
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    collect_less_often()
     statuses = [1]
     atexit.register(lambda: _leave(statuses[-1]))  # first in, so it runs after every library's own
     try:

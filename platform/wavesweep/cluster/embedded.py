@@ -3,11 +3,11 @@
 import logging
 import os
 import secrets
-import site
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
@@ -24,6 +24,8 @@ SWITCHES = {
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # where Ray would report that reporting is off
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working directory
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "55",  # at its default of 5, a busy machine's proxy is killed as it starts
+    "RAY_prestart_worker_first_driver": "0",  # Tune and Serve ask for workers with settings of their own
+    "RAY_enable_worker_prestart": "0",
     **KEEP_FREED_MEMORY,
 }
 OBJECT_STORE_BYTES = 512 * 2**20  # audio is mapped from the cache, so only requests and codes pass through
@@ -62,18 +64,17 @@ def embedded_ray(machine: Machine) -> Iterator[Path]:
 def _start(machine: Machine, scratch: Path) -> None:
     import ray
     from ray import _raylet
-    from ray._private import ray_constants
+    from ray._private import node, ray_constants
 
     # These three read the environment only once, which may have been before the switches were set.
     ray_constants.ENABLE_RAY_CLUSTER = False
     _raylet.Config.initialize("")  # type: ignore[attr-defined]
     _raylet.AuthenticationTokenLoader.instance().reset_cache()  # type: ignore[attr-defined]
 
-    # Ray's dashboard process asks cloud metadata addresses where it runs, unless this file is in its home folder.
-    (scratch / "ray_bootstrap_config.yaml").write_text("{}")
-    home = str(Path.home())
-    # Packages installed for the user are found from the home folder too.
-    with environment({"PYTHONUSERBASE": site.getuserbase(), "HOME": str(scratch)}), stop_signals_kept():
+    # ray.init has no switch for these processes. The first asks cloud metadata addresses where it runs, even with the
+    # dashboard off. The others scale a cluster and forward logs, and all three take a second each to start.
+    unwanted = dict.fromkeys(["start_api_server", "start_monitor", "start_log_monitor"], mock.DEFAULT)
+    with mock.patch.multiple(node.Node, **unwanted), stop_signals_kept():
         ray.init(
             address="local",
             num_cpus=machine.cpus,
@@ -82,7 +83,6 @@ def _start(machine: Machine, scratch: Path) -> None:
             include_dashboard=False,
             log_to_driver=False,
             logging_level=logging.CRITICAL,
-            runtime_env={"env_vars": {"HOME": home}},
             _temp_dir=str(scratch),
         )
 

@@ -1,5 +1,6 @@
 """The first step of every encoder: centre the sound in its window and scale it to a peak of one."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -21,12 +22,18 @@ def translate(waveform: Tensor, offsets: Tensor, reach: int) -> Tensor:
     return padded.unfold(1, samples, 1)[torch.arange(batch, device=waveform.device), starts]
 
 
+def _median(waveform: Tensor) -> Tensor:
+    """(batch, 1). torch's own has no ONNX form, and on a CPU takes four times as long as NumPy's."""
+    middle = (waveform.shape[1] - 1) // 2
+    if waveform.is_cpu and not torch.compiler.is_exporting():
+        return torch.from_numpy(np.partition(waveform.detach().numpy(), middle)[:, middle, None])
+    return waveform.topk(middle + 1, largest=False, sorted=False).values.amax(1, keepdim=True)
+
+
 def centring_offsets(waveform: Tensor) -> Tensor:
     """The delay that brings the middle of each row's loud stretch to the middle of the row."""
     samples = waveform.shape[1]
-    # `median` has no ONNX form.
-    median = waveform.topk((samples + 1) // 2, largest=False, sorted=False).values.amax(1, keepdim=True)
-    energy = (waveform - median).square()
+    energy = (waveform - _median(waveform)).square()
     energy = energy / energy.sum(1, keepdim=True).clamp_min(TINY)
 
     position = torch.arange(FRAME, device=waveform.device) - (FRAME - 1) / 2

@@ -61,7 +61,8 @@ class SpectralEncoder(FramedEncoder):
         raise NotImplementedError
 
     def frames(self, waveform: Tensor, then_silence: bool = False) -> Tensor:
-        power = self.mel(waveform)[:, None]
+        real, imaginary = torch.view_as_real(self.mel.spectrogram(waveform)).unbind(3)
+        power = self.mel.mel_scale(torch.addcmul(real.square(), imaginary, imaginary))[:, None]
         return self.rows(functional.pad(power, (0, 1)) if then_silence else power)
 
     def from_frames(self, frames: Tensor) -> Tensor:
@@ -98,6 +99,7 @@ def _mel_without_empty_bands(config: SpectralConfig, rate: int, window: int, hop
                 mel_scale="slaney" if slaney else "htk",
             )
         if mel.mel_scale.fb.amax(0).all():
+            mel.spectrogram.power = None  # it would take a complex magnitude, which costs twice the FFT, and square it
             return mel
         fft *= 2
     raise IncompatibleError(f"{config.bands} mel bands are too narrow at {rate} Hz. Ask for fewer, or lower low_hz.")

@@ -85,6 +85,14 @@ class Best(BaseModel):
     mistakes: list[Mistake]
 
 
+class Work(BaseModel):
+    """Summed over trials, confirmations and refits."""
+
+    epochs: int
+    seconds: float
+    """In training and validation steps."""
+
+
 class Summary(BaseModel):
     format: int = WORKSPACE_FORMAT
     name: str
@@ -100,6 +108,7 @@ class Summary(BaseModel):
     grid: list[Params]
     """The cells; a trial's `cell` is an index into them."""
     seconds: float
+    work: Work
     test_reads: int
     versions: dict[str, str]
 

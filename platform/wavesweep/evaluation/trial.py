@@ -23,6 +23,8 @@ class Trial(BaseModel):
     epochs: int = 0
     best_epoch: int = 0
     seconds: float = 0.0
+    step_seconds: float = 0.0
+    """Of those, in training and validation steps."""
     metrics: Metrics = {}
     """Validation scores at the best epoch, and costs."""
     chosen: Params = {}

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from wavesweep.bundle.store import bundle_files, save_seen
 from wavesweep.core.folder import Folder
 from wavesweep.core.workspace import BEST_FOLDER
-from wavesweep.evaluation.summary import SUMMARY_FILE, Summary
+from wavesweep.evaluation.summary import SUMMARY_FILE, Summary, Work
 from wavesweep.report.page import write_report
 from wavesweep.report.tables import cells_csv, trials_csv
 from wavesweep.study.conclusion import Conclusion
@@ -55,6 +55,7 @@ def write_outputs(coordinator: Coordinator, with_winner: bool) -> Summary:
 def _summarise(coordinator: Coordinator) -> Summary:
     file, space = coordinator.definition.file, coordinator.definition.space
     goal, trials = coordinator.problem.goal, coordinator.record.trials
+    runs = [*trials, *coordinator.record.reruns.values()]
     usable = {trial.id for trial in goal.usable(trials)}
     fronts = [goal.contenders(t for t in trials if t.test_fold == fold) for fold in coordinator.selection.test_folds]
     return Summary(
@@ -68,6 +69,7 @@ def _summarise(coordinator: Coordinator) -> Summary:
         searched=space.searched,
         grid=[cell.values for cell in space.cells],
         seconds=0,
+        work=Work(epochs=sum(run.epochs for run in runs), seconds=round(sum(run.step_seconds for run in runs), 1)),
         test_reads=0,
         versions={"python": platform.python_version()} | {name: version(name) for name in RECORDED_PACKAGES},
         pareto=[trial.id for front in fronts for trial in front] if len(goal.objectives) > 1 else [],

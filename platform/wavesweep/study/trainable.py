@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from ray import tune
 
+from wavesweep.core.collecting import collect_less_often
+
 
 @dataclass(repr=False)
 class Parcel:
@@ -24,6 +26,7 @@ class Parcel:
 
 class TrainingWorker(tune.Trainable):
     def setup(self, config: dict, problem: Any = None, share: Any = None) -> None:
+        collect_less_often()
         if share.workers > 1:
             self.worker = import_module("wavesweep.study.team").Team(problem, share)
         else:

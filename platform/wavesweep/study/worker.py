@@ -47,6 +47,7 @@ class Worker:
         if self._fit:
             rows, self._reported = self._fit.history[first:], len(self._fit.history)
             fields |= {"epochs": self._reported, "seconds": round(self._fit.seconds, 3)}
+            fields["step_seconds"] = round(self._fit.step_seconds, 3)
             fields |= {"best_epoch": self._fit.best_epoch, "precision": self._fit.learners[0].precision}
         if "status" in fields:
             self._fit = None  # frees its memory while the worker waits

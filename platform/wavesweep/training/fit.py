@@ -1,6 +1,7 @@
 """One configuration, trained an epoch at a time on each of its folds, keeping its best epoch."""
 
 import json
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -38,7 +39,7 @@ class Fit:
         self.held_out = np.concatenate([fold.validation for fold in folds])
         self.labels = feed.dataset.labels[self.held_out]
         self.history: list[Metrics] = []
-        self.seconds = 0.0
+        self.seconds = self.step_seconds = 0.0
         self.chosen: dict[str, float] = {}
         """The classifier's settings that validation data chose in the closed-form step."""
         self._best_weights: dict[str, Tensor] = {}
@@ -62,9 +63,11 @@ class Fit:
         return done >= min(self.settings.epochs, lowest + 1 + patience)
 
     def run_epoch(self, validate: bool = True) -> None:
+        start = time.monotonic()
         loss, accuracy = np.mean([learner.train_epoch(len(self.history)) for learner in self.learners], axis=0).tolist()
         validation = self.judge.measure(self._scorer()(1.0), self.labels) if len(self.labels) and validate else {}
         self.history.append({"train_loss": loss, "train_accuracy": accuracy, **validation})
+        self.step_seconds += time.monotonic() - start
         if self.best_epoch == len(self.history):
             for number, learner in enumerate(self.learners):
                 self._best_weights |= with_prefix(f"{number}/", snapshot(learner.model.state_dict()))
@@ -119,7 +122,7 @@ class Fit:
         return partial(self.feed.pooled, self.learners[0].model.spec, logits, self.held_out)
 
     def checkpoint(self) -> bytes:
-        progress = bytearray(json.dumps([self.history, self.seconds]).encode())
+        progress = bytearray(json.dumps([self.history, self.seconds, self.step_seconds]).encode())
         tensors = {"progress": torch.frombuffer(progress, dtype=torch.uint8)} | with_prefix("best/", self._best_weights)
         for number, learner in enumerate(self.learners):
             tensors |= with_prefix(f"{number}/", learner.state())
@@ -127,7 +130,7 @@ class Fit:
 
     def restore(self, checkpoint: bytes) -> None:
         tensors = unpack(checkpoint)
-        self.history, self.seconds = json.loads(tensors["progress"].numpy().tobytes())
+        self.history, self.seconds, self.step_seconds = json.loads(tensors["progress"].numpy().tobytes())
         self._best_weights = under_prefix("best/", tensors)
         for number, learner in enumerate(self.learners):
             learner.restore(under_prefix(f"{number}/", tensors))

@@ -22,6 +22,8 @@ from wavesweep.training.optimisers import learning_rate, make_optimiser, set_rat
 from wavesweep.training.settings import TrainingSettings
 from wavesweep.training.step import learning_step
 
+WINDOWS_FOR_MEANS = 1024  # each has many frames
+
 
 class Learner:
     """Each epoch's randomness and learning rates follow from its number, so a checkpoint need hold neither."""
@@ -42,6 +44,7 @@ class Learner:
         self.augmentation, encoder = Augmentation(settings, feed), self.model.encoder
         self.framed: tuple[FramedEncoder, int] | None = None
         """The encoder and the reach of its shift, where steps start from stored frames. A GPU has no need to."""
+        is_framed, enough = isinstance(encoder, FramedEncoder), self.windows[:: 1 + len(labels) // WINDOWS_FOR_MEANS]
         if isinstance(encoder, FramedEncoder) and feed.device.type == "cpu":
             reach = self.augmentation.reach_in_frames(encoder.hop)
             self.framed = None if reach is None else (encoder, reach)
@@ -51,9 +54,9 @@ class Learner:
                 prepare.fit(feed.posts(self.windows), labels, groups)
             if self.framed:
                 feed.keep_frames(self.framed[0])
-                self.framed[0].fit_frames(feed.frames_in_order(self.framed[0], self.windows))
+                self.framed[0].fit_frames(feed.frames_in_order(self.framed[0], enough))
             else:
-                encoder.fit_statistics(feed.in_order(prepare, self.windows))
+                encoder.fit_statistics(feed.in_order(prepare, enough if is_framed else self.windows))
         self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
         self.optimiser = make_optimiser(self.model, settings, feed.device)
         self._learn = learning_step(self.model, self.optimiser, self.augmentation, self.precision, feed.device)
