@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .uv/bin/uv
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: setup study parts test test-long test-cluster test-image test-gpu lint constraints
+.PHONY: setup study parts test test-long test-cluster test-image test-gpu bench lint constraints
 
 setup: .venv/ready
 
@@ -42,6 +42,11 @@ test-image: setup
 test-gpu: setup
 	$(BIN)/pytest -m gpu $(ARGS)
 	$(BIN)/python benchmarks/gpu_speed.py
+
+# With the allocator's settings that workers get.
+bench: setup
+	MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824 $(BIN)/python benchmarks/wide.py components
+	$(BIN)/python benchmarks/wide.py commands
 
 lint: setup
 	$(BIN)/ruff check .

@@ -21,13 +21,13 @@ NEAR_EMPTY = {
 }
 
 
-def write_noise_clips(folder: Path, count: int, samples: int) -> None:
-    random = np.random.default_rng(0)
+def write_noise_clips(folder: Path, count: int, samples: int, rate: int = 16_000, seed: int = 0) -> None:
+    random = np.random.default_rng(seed)
     for number in range(count):
         path = folder / f"class{number % 2}" / f"{number}.wav"
         path.parent.mkdir(parents=True, exist_ok=True)
         with wave.open(str(path), "wb") as file:
-            file.setparams((1, 2, 16_000, 0, "NONE", ""))
+            file.setparams((1, 2, rate, 0, "NONE", ""))
             file.writeframes(random.bytes(2 * samples))
 
 
