@@ -161,7 +161,7 @@ def test_no_mel_band_is_empty_at_any_rate(encoder, rate):
     model = build(encoder, "tc_resnet", rate, rate)
     noise = torch.randn(1, rate)
 
-    assert (model.encoder.mel(noise).mean(2) > 0).all()
+    assert (model.encoder.mel.mel_scale(model.encoder.mel.spectrogram(noise).abs()).mean(2) > 0).all()
     assert model.encoder(noise).shape[1:] == model.encoder.code_shape
 
 

@@ -69,7 +69,7 @@ def test_windows_are_exactly_the_decoded_samples(tones):
 def test_audio_is_decoded_once_by_content_and_a_changed_file_is_noticed(tmp_path, monkeypatch):
     first, _ = load(write_tones(tmp_path / "a", seed=7))
     read = []
-    monkeypatch.setattr(decoding, "read_audio", lambda file, rate: read.append(file.name) or read_audio(file, rate))
+    monkeypatch.setattr(decoding, "read_audio", lambda file, *rest: read.append(file.name) or read_audio(file, *rest))
     (tmp_path / "a/low/s01_0.wav").touch()
     for folder in (tmp_path / "a", shutil.copytree(tmp_path / "a", tmp_path / "b")):
         assert load(folder)[0].fingerprint == first.fingerprint

@@ -225,3 +225,16 @@ def test_the_command_standard_input_the_board_and_http_all_agree(trained, remote
         served = http.post("/v1/models/tiny/predict", content=(remote / "low/s0_0.wav").read_bytes()).json()
     exported = Pipeline(encoder.spec, encoder, classifier).predict(remote / "low/s0_0.wav")
     assert (doubted.label, served["label"], exported.label) == ("low", "none", "none")
+
+
+def test_negatives_elsewhere_keep_their_speakers_and_a_link_to_them_is_no_class(remote, tmp_path):
+    for label in WORDS:
+        (tmp_path / label).symlink_to(remote / label)
+    settings = DataSettings(source=str(tmp_path), pattern="{speaker}_{take}", negatives=str(remote / "other"))
+    apart = load_dataset(settings)
+    (tmp_path / "other").symlink_to(remote / "other")
+    linked = load_dataset(settings)
+
+    assert apart.classes == linked.classes == ["high", "low", "none"]
+    assert set(apart.speakers[apart.is_negative]) > set(apart.speakers[~apart.is_negative])
+    assert apart.fingerprint == linked.fingerprint

@@ -12,6 +12,8 @@ import wavesweep
 from helpers import background, command, free_port, mlflow_runs, read_csv, wait_for
 
 PLOTS = {
+    "Reliability",
+    "Wrong answers against no answer",
     "Score over time",
     "Learning curves",
     "Pareto front",

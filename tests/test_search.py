@@ -55,7 +55,7 @@ def test_a_small_space_is_used_up_before_a_configuration_returns_with_a_new_seed
 def test_a_study_repeats_exactly_and_more_trials_continue_it(hard_tones, tmp_path):
     def run(out, trials):
         summary = run_inline(tiny_study(hard_tones, search={"trials": trials}), tmp_path / out)
-        return [trial.model_dump(exclude={"seconds", "ended_at"}) for trial in summary.trials], summary
+        return [trial.model_dump(exclude={"seconds", "step_seconds", "ended_at"}) for trial in summary.trials], summary
 
     whole, _ = run("whole", 10)
     _, first = run("extended", 4)

@@ -96,7 +96,7 @@ class Listener:
                 smoothed = sliding_window_view(held, SMOOTHED, axis=0).mean(2)
                 around = sliding_window_view(smoothed.max(1), 2 * reach + 1)
                 for row in np.flatnonzero((around.argmax(1) == reach) & (around[:, reach] >= self.threshold)).tolist():
-                    yield done + row, self.classes[smoothed[row + reach].argmax()], float(around[row, reach])
+                    yield done + row, self.classes[int(smoothed[row + reach].argmax())], float(around[row, reach])
                 held, done = held[ready:], done + ready
 
 

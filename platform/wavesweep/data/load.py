@@ -35,7 +35,7 @@ def load_dataset(settings: DataSettings) -> Dataset:
         )
     _check_breakdown(settings, listing)
     if settings.negative_sources:
-        listing = with_negatives(listing, settings.negative_sources)
+        listing = with_negatives(listing, settings.negative_sources, settings.pattern)
     if listing.is_text:
         return _load_posts(settings, listing)
     dataset = _load(settings, listing, MAX_DAMAGED_SHARE)

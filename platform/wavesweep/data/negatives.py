@@ -2,7 +2,9 @@
 
 import os
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,52 +15,60 @@ from wavesweep.data import speech_commands
 from wavesweep.data.clip import Clip, Listing, folded
 from wavesweep.data.dataset import Dataset, Decoys, Places
 from wavesweep.data.files import audio_files
+from wavesweep.data.pattern import NamePattern
 from wavesweep.data.remote import on_this_machine
 
 WINDOWS_A_HALF_HEARD = 3
 WINDOWS_A_SILENCE = 10
 
 
-def with_negatives(listing: Listing, sources: list[str]) -> Listing:
+def with_negatives(listing: Listing, sources: list[str], pattern: str | None) -> Listing:
     """A folder of negatives may lie inside the data, and is then neither a class nor noise to mix in."""
     if listing.is_text:
         raise InputError(f"data.negatives: names recordings, and the data is text. Label such posts {NONE} instead.")
     root = listing.root.resolve()
-    found = {clip.path: clip for source in sources for clip in _listed(source, root)}
-    own = [clip for clip in listing.clips if clip.path not in found]
+    found = {_real(root, clip): clip for source in sources for clip in _listed(source, root, pattern)}
+    listed = [(_real(root, clip), clip) for clip in listing.clips]
+    own = [clip for file, clip in listed if file not in found]
     own = [replace(clip, label=NONE) if folded(clip.label) == NONE else clip for clip in own]
     if all(clip.label == NONE for clip in own):
         raise InputError("data.negatives: covers every recording, which leaves no class. Name a folder of their own.")
-    speakers = {clip.path: clip.group for clip in listing.clips if clip.group}
+    speakers = {file: clip.group for file, clip in listed if clip.group}
     places = {clip.group: clip for clip in own if clip.group}
     has_splits = any(clip.split is not None for clip in own)
 
-    def placed(clip: Clip) -> Clip:
+    def placed(file: str, clip: Clip) -> Clip:
         """A speaker's other words go where their keywords do."""
-        clip = replace(clip, group=speakers.get(clip.path, clip.group))
+        clip = replace(clip, group=speakers.get(file, clip.group))
         if known := places.get(clip.group):
             return replace(clip, split=known.split, fold=known.fold)
         return clip if has_splits else replace(clip, split=None)
 
     if background := listing.background:
-        kept = [clip for clip in background.clips if _relative(background.root, clip.path, root) not in found]
+        kept = [clip for clip in background.clips if _real(background.root, clip) not in found]
         background = replace(background, clips=kept) if kept else None
-    return replace(listing, clips=[*own, *map(placed, found.values())], background=background)
+    names = {clip.name for clip in found.values()}
+    skipped = {name: reason for name, reason in listing.skipped.items() if name not in names}
+    return replace(listing, clips=[*own, *starmap(placed, found.items())], background=background, skipped=skipped)
 
 
-def _listed(source: str, root: Path) -> list[Clip]:
+def _listed(source: str, root: Path, pattern: str | None) -> list[Clip]:
     place = on_this_machine(source)
     folder, paths = (place.parent, [place.name]) if place.is_file() else (place, place.is_dir() and audio_files(place))
     if not paths:
         raise InputError(f"{source}: holds no audio files. Point data.negatives at recordings of other sounds.")
     clips = [Clip(path, NONE, speech_commands.speaker(path.rpartition("/")[2]), is_negative=True) for path in paths]
+    names = NamePattern(pattern or "{}")  # negatives need not be named as the data is
+    speakers = {clip.path: (names.read(clip.path) or {}).get("group", clip.group) for clip in clips}
+    start = os.path.relpath(folder.resolve(), root)
     return [
-        replace(clip, path=_relative(folder, clip.path, root)) for clip in speech_commands.with_splits(folder, clips)
+        replace(clip, path=os.path.normpath(f"{start}/{clip.path}"), group=speakers[clip.path])
+        for clip in speech_commands.with_splits(folder, clips)
     ]
 
 
-def _relative(folder: Path, path: str, root: Path) -> str:
-    return os.path.relpath(folder.resolve() / path, root)
+def _real(root: Path, clip: Clip) -> str:
+    return os.path.realpath(root / clip.path)
 
 
 def in_pieces(dataset: Dataset) -> Dataset:
@@ -77,7 +87,10 @@ def in_pieces(dataset: Dataset) -> Dataset:
         span = round(first / rate, 3), round((first + length) / rate, 3)
         clips.append(replace(clip, span=span) if counts[owner] > 1 else clip)
         starts.append(window_starts(np.empty(length), rate, size, "continuous") if clip.is_negative else whole[owner])
-    placed = {"window_counts": np.array(list(map(len, starts))), "window_starts": np.concatenate(starts)}
+    placed: dict[str, Any] = {
+        "window_counts": np.array(list(map(len, starts))),
+        "window_starts": np.concatenate(starts),
+    }
     return replace(dataset, clips=clips, table=table, copy_sets=dataset.copy_sets[owners], **placed)
 
 

@@ -92,7 +92,7 @@ def _patients(
     groups, screening = dataset.groups[whole.recordings[firsts]], None
     thresholds = [part.decision.patient_threshold for part in parts]
     if positive is not None and None not in thresholds:
-        flagged = scores[:, positive] >= np.repeat(thresholds, [len(part.labels) for part in parts])[firsts]
+        flagged = scores[:, positive] >= np.repeat(np.array(thresholds), [len(part.labels) for part in parts])[firsts]
         screening = screen(scores[:, positive], labels == positive, flagged, groups, asked.sensitivity)
     return Patients(**dict(assess(scores, labels, groups, score)), screening=screening)
 

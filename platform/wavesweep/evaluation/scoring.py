@@ -30,7 +30,7 @@ class Feed:
         self.dataset = dataset
         self.device = device
         self.read = Reader(dataset, device)
-        self.read_background = dataset.background and Reader(dataset.background, device)
+        self.read_background = Reader(dataset.background, device) if dataset.background else None
         self._measured: dict[bool, tuple[np.ndarray, Tensor, Tensor]] = {}
         self._stores: dict[str, FrameStore] = {}
 
@@ -44,7 +44,9 @@ class Feed:
         name = hashlib.sha256(f"{self.dataset.fingerprint} {key}".encode() + starts.tobytes()).hexdigest()[:32]
         with suppress(OSError):
             shape, block = (len(starts), *compute(np.arange(1)).shape[1:]), windows_at_once(self.dataset.window)
-            self._stores[key] = self._stores.pop(key, None) or FrameStore(name, shape, block, compute)
+            self._stores[key] = (
+                self._stores.pop(key) if key in self._stores else FrameStore(name, shape, block, compute)
+            )
         self._stores = dict(list(self._stores.items())[-KINDS_OF_FRAMES_KEPT:])
 
     def frames(self, encoder: FramedEncoder, windows: np.ndarray) -> Tensor:

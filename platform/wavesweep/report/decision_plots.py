@@ -1,5 +1,7 @@
 """Plots of how far scores can be believed, and of what a threshold trades."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,7 +11,7 @@ from wavesweep.evaluation.review import Review
 from wavesweep.evaluation.screening import Screening
 from wavesweep.report.canvas import BLUE, GREY, ORANGE, Plot, plot
 
-OWN = {"marker": "*", "markersize": 13, "color": ORANGE, "linestyle": "", "label": "the model's threshold"}
+OWN: Any = {"marker": "*", "markersize": 13, "color": ORANGE, "linestyle": "", "label": "the model's threshold"}
 
 
 def decision_plots(review: Review) -> list[Plot]:

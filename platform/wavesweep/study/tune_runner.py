@@ -129,7 +129,7 @@ def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick:
         tick()
         trainable = tune.with_parameters(TrainingWorker, problem=problem, share=share)
         # Ray Train reserves a team's resources itself.
-        resources = {"cpu": share.cpus, "gpu": share.gpus} if share.workers == 1 else {"memory": 1}
+        resources = {"cpu": share.cpus, "gpu": share.gpus} if share.workers == 1 else {"memory": 1.0}
         try:
             tune.Tuner(
                 tune.with_resources(trainable, resources),
