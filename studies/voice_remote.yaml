@@ -15,6 +15,6 @@ training:
   time_masks: 2
   frequency_masks: 2
   mask_share: 0.1
-decision: {false_alarms_per_hour: 180} # of unbroken other words, which is far more than a room holds
+decision: {false_alarms_per_hour: 120} # of unbroken other words, which is far more than a room holds
 search: {trials: 1, objectives: [misses], limits: {macs: 10000000}}
 confirm: {finalists: 0}

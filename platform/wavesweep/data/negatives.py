@@ -19,7 +19,8 @@ from wavesweep.data.pattern import NamePattern
 from wavesweep.data.remote import on_this_machine
 
 WINDOWS_A_HALF_HEARD = 3
-WINDOWS_A_SILENCE = 10
+WINDOWS_A_SILENCE = 3
+HARDLY_HEARD_DB = -70
 
 
 def with_negatives(listing: Listing, sources: list[str], pattern: str | None) -> Listing:
@@ -112,6 +113,8 @@ def with_decoys(dataset: Dataset, silences: np.ndarray) -> Dataset:
         starts[row] += np.searchsorted(energy, energy[-1] * (1 - share if is_leaving else share)) - size * (
             not is_leaving
         )
+    if dataset.sound != "event":  # a steady noise may be one of the classes
+        silences = silences[silences["peak_db"] < HARDLY_HEARD_DB]
     rooms = silences[np.arange(len(quiet)) % len(silences)]
     room_starts = random.integers(0, np.maximum(rooms["length"] - size, 0) + 1)
     places = Places.of(np.concatenate([halves, rooms]), np.concatenate([starts, room_starts]))

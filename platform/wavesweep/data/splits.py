@@ -78,7 +78,7 @@ def make_partitions(dataset: Dataset, settings: DataSettings, ledger: Ledger | N
     scored = [*(each.validation for each in partitions), np.concatenate([each.test for each in partitions])]
     if dataset.is_negative.any() and not all(dataset.classes.index(NONE) in dataset.labels[side] for side in scored):
         raise InputError(
-            "data.negatives: too few recordings or speakers for training, validation and the test each to get their own. Add "
+            "data.negatives: too few recordings or speakers for every split to get its own. Add "
             "more, or save a long one's unrelated parts as files of their own."
         )
     for fold in (fold for each in partitions for fold in each.folds):
