@@ -5,7 +5,6 @@ import wavesweep
 from helpers import run_inline, tiny_study, write_posts
 from test_training import EVERY_AUGMENTATION, start, train
 from wavesweep.bundle.manifest import Manifest
-from wavesweep.core.classifier import Classifier
 from wavesweep.core.folder import Folder
 from wavesweep.serving.halves import HALVES
 from wavesweep.serving.release import Findings, Release
@@ -68,15 +67,13 @@ def test_a_replica_on_a_gpu_gives_the_cpus_scores(tones, tmp_path):
 @pytest.mark.parametrize(
     "training", [EVERY_AUGMENTATION, {"optimizer": "sgd", "momentum": 0.9}, {"optimizer": "radam"}]
 )
-def test_replayed_steps_match_eager_ones_never_wait_and_go_on_from_a_checkpoint(tones, training, monkeypatch):
+def test_steps_never_wait_for_the_gpu_and_go_on_from_a_checkpoint(tones, training):
     whole, first_half, second_half = (start(tones, use_hardware(1, gpu=True), **training) for _ in range(3))
-    monkeypatch.setattr(Classifier, "stays_on_device", False)
-    eager = start(tones, torch.device("cuda"), **training)
     for _ in range(3):
         first_half.run_epoch()
     second_half.restore(first_half.checkpoint())
 
-    assert train(second_half).history == train(whole).history == train(eager).history
+    assert train(second_half).history == train(whole).history
     (learner,) = whole.learners
     batch = learner.model.train().classifier.batches(learner.labels, 8)[0]
     torch.cuda.set_sync_debug_mode("error")

@@ -73,7 +73,6 @@ class QuantumSvm(KernelSvm):
         is_gaussian = config.kernel == "gaussian"
         super().__init__(config, code_shape, classes, (3 * qubits, 3 * qubits if is_gaussian else 2 * 2**qubits))
         self.is_gaussian, self.qubits = is_gaussian, qubits
-        self.stays_on_device = config.training_device == SIMULATOR
         self.register_buffer("angles", random_angles(qubits, 3))
 
     def circuit(self, code: Tensor) -> Circuit:

@@ -41,8 +41,6 @@ class Classifier(nn.Module):
     Config: ClassVar[type[Settings]] = Settings
     faster_in_bfloat16: ClassVar[bool] = False
     """Whether it was measured to train faster so, on a processor with bfloat16 instructions."""
-    stays_on_device = True
-    """Whether a training step needs nothing from the host."""
 
     def __init__(self, config: Settings, code_shape: tuple[int, ...], classes: int) -> None:
         super().__init__()

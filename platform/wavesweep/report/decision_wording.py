@@ -14,11 +14,11 @@ def decision_sentences(review: Review, decision: Decision, side: str) -> list[st
     if review.screening:
         sentences.append(
             f"With the threshold set for {decision.asked.sensitivity:.0%} sensitivity to {decision.positive} on "
-            f"validation data, {side} gives {_screened(review.screening)}"
+            f"validation data, {side} gives {_screened(review.screening, decision)}"
         )
     if (patients := review.patients) and patients.screening:
         pooled = f"Per patient, by the {decision.asked.patient_pooling} over their recordings"
-        sentences.append(f"{pooled} and with a threshold of their own: {_screened(patients.screening)}")
+        sentences.append(f"{pooled} and with a threshold of their own: {_screened(patients.screening, decision)}")
     elif patients:
         sentences.append(f"Per patient, it scores {str(patients).replace(' clips ', ' patients ')}.")
     if trade := review.at_threshold:
@@ -30,11 +30,12 @@ def decision_sentences(review: Review, decision: Decision, side: str) -> list[st
     return sentences + ([_listened(review.listening, decision, side)] if review.listening else [])
 
 
-def _screened(found: Screening) -> str:
+def _screened(found: Screening, decision: Decision) -> str:
+    is_short = found.sensitivity_at_threshold.interval[1] < decision.asked.sensitivity
     return (
         f"sensitivity {found.sensitivity_at_threshold} and specificity {found.specificity_at_threshold}, on "
         f"{found.positives:,} positive and {found.negatives:,} negative. ROC AUC is {found.roc_auc}."
-    )
+    ) + " That sensitivity is clearly below the one asked for." * is_short
 
 
 def _listened(found: Listening, decision: Decision, side: str) -> str:

@@ -13,7 +13,6 @@ from ray.util.queue import Empty, Queue
 
 from wavesweep.core.errors import describe
 from wavesweep.study.job import Job, Progress
-from wavesweep.study.problem import Problem
 from wavesweep.study.resources import Share
 
 LOOK_EVERY_SECONDS = 1
@@ -22,8 +21,8 @@ LOOK_EVERY_SECONDS = 1
 class Team:
     """Its ranks stay warm from job to job. Each step is one order to every rank, and one reply from each."""
 
-    def __init__(self, problem: Problem, share: Share) -> None:
-        self.problem, self.share = ray.put(problem), share
+    def __init__(self, problem: ray.ObjectRef, share: Share) -> None:
+        self.problem, self.share = problem, share
         self._trainer: threading.Thread | None = None
         self._error: Exception | None = None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
 
+import ray
 from ray import tune
 
 from wavesweep.core.collecting import collect_less_often
@@ -28,9 +29,9 @@ class TrainingWorker(tune.Trainable):
     def setup(self, config: dict, problem: Any = None, share: Any = None) -> None:
         collect_less_often()
         if share.workers > 1:
-            self.worker = import_module("wavesweep.study.team").Team(problem, share)
+            self.worker = import_module("wavesweep.study.team").Team(problem.content, share)
         else:
-            self.worker = import_module("wavesweep.study.worker").Worker(problem, share)
+            self.worker = import_module("wavesweep.study.worker").Worker(ray.get(problem.content), share)
         self.reset_config(config)
 
     def reset_config(self, new_config: dict) -> bool:

@@ -127,7 +127,7 @@ def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick:
         warnings.filterwarnings("ignore", module=r"ray\.")
         logging.getLogger("ray").setLevel(logging.CRITICAL)
         tick()
-        trainable = tune.with_parameters(TrainingWorker, problem=problem, share=share)
+        trainable = tune.with_parameters(TrainingWorker, problem=Parcel(ray.put(problem)), share=share)
         # Ray Train reserves a team's resources itself.
         resources = {"cpu": share.cpus, "gpu": share.gpus} if share.workers == 1 else {"memory": 1.0}
         try:

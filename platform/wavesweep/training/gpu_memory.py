@@ -11,7 +11,7 @@ from wavesweep.evaluation.reader import resident_bytes
 
 CONTEXT_BYTES = 2**30  # CUDA's own, for each process
 COPIES_OF_WEIGHTS = 4  # with their gradients and two moments
-MARGIN = 3  # for gradients of activations, a graph for each of two batch sizes, and settings that were not sized
+MARGIN = 3  # for gradients of activations, workspaces, and settings that were not sized
 MEASURED_BATCH = 2
 
 

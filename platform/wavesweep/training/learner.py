@@ -18,7 +18,7 @@ from wavesweep.core.text_step import TextStep
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.training.augment import Augmentation, shift_frames
 from wavesweep.training.hardware import choose_precision
-from wavesweep.training.optimisers import learning_rate, make_optimiser, set_rate
+from wavesweep.training.optimisers import learning_rate, make_optimiser
 from wavesweep.training.settings import TrainingSettings
 from wavesweep.training.step import learning_step
 
@@ -59,7 +59,7 @@ class Learner:
                 encoder.fit_statistics(feed.in_order(prepare, enough if is_framed else self.windows))
         self.precision = choose_precision(settings.precision, self.model.classifier, feed.device)
         self.optimiser = make_optimiser(self.model, settings, feed.device)
-        self._learn = learning_step(self.model, self.optimiser, self.augmentation, self.precision, feed.device)
+        self._learn = learning_step(self.model, self.optimiser, self.augmentation, self.precision)
 
     def _targets_by_class(self, classes: int, balance: bool) -> Tensor:
         smoothing = self.settings.label_smoothing
@@ -93,7 +93,7 @@ class Learner:
 
     def step(self, batch: Tensor, progress: float) -> Tensor:
         """The batch's loss and accuracy. `progress` runs from 0 to 1."""
-        set_rate(self.optimiser, learning_rate(self.settings, progress))
+        self.optimiser.param_groups[0]["lr"] = learning_rate(self.settings, progress)
         features = self._features(self.windows[batch.numpy()])
         targets = self.targets[to_device(self.labels[batch], self.feed.device)]
         return self._learn(*self.augmentation.of_features(features, targets))
@@ -136,7 +136,7 @@ class Learner:
     def restore(self, state: dict[str, Tensor]) -> None:
         self.model.load_state_dict(under_prefix("model/", state))
         group = self.optimiser.param_groups[0]
-        counted_on = self.feed.device if group.get("fused") or group.get("capturable") else "cpu"
+        counted_on = self.feed.device if group.get("fused") else "cpu"
         for number, parameter in enumerate(group["params"]):
             # The fused step pairs elements by their place in memory, so moments need their parameter's layout.
             self.optimiser.state[parameter] = {

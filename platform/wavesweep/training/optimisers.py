@@ -12,26 +12,15 @@ ADAMW_DECAY = 0.05
 
 
 def make_optimiser(model: nn.Module, settings: TrainingSettings, device: torch.device) -> torch.optim.Optimizer:
-    """On a GPU its rate and its count of steps are tensors there, so that a recorded step can be replayed."""
-    on_gpu, decay = device.type == "cuda", settings.weight_decay
-    rate = torch.zeros((), device=device) if on_gpu else 0.0
-    groups = [{"params": list(model.parameters())}]
+    groups, decay = [{"params": list(model.parameters())}], settings.weight_decay
     if settings.optimizer == "sgd":
-        nesterov = settings.nesterov and settings.momentum > 0
+        nesterov, fused = settings.nesterov and settings.momentum > 0, device.type == "cuda"
         return torch.optim.SGD(
-            groups, rate, settings.momentum, nesterov=nesterov, weight_decay=decay or 0.0, fused=on_gpu
+            groups, momentum=settings.momentum, nesterov=nesterov, weight_decay=decay or 0.0, fused=fused
         )
     if settings.optimizer == "radam":
-        return torch.optim.RAdam(
-            groups, rate, weight_decay=decay or 0.0, decoupled_weight_decay=True, foreach=True, capturable=on_gpu
-        )
-    decay = ADAMW_DECAY if decay is None else decay
-    return torch.optim.AdamW(groups, rate, weight_decay=decay, fused=True, capturable=on_gpu)
-
-
-def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
-    group = optimiser.param_groups[0]
-    group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], torch.Tensor) else rate
+        return torch.optim.RAdam(groups, weight_decay=decay or 0.0, decoupled_weight_decay=True, foreach=True)
+    return torch.optim.AdamW(groups, weight_decay=ADAMW_DECAY if decay is None else decay, fused=True)
 
 
 def learning_rate(settings: TrainingSettings, progress: float) -> float:

@@ -1,12 +1,13 @@
 """The trained part of a step: from a batch's features to new weights, alone or together with other ranks."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, distributed, nn
 
 from wavesweep.core.model import Model
 from wavesweep.core.tensors import in_bfloat16
 from wavesweep.training.augment import Augmentation
-from wavesweep.training.replay import Replayed, Step
 
 
 class _Loss(nn.Module):
@@ -24,8 +25,8 @@ class _Loss(nn.Module):
 
 
 def learning_step(
-    model: Model, optimiser: torch.optim.Optimizer, augmentation: Augmentation, precision: str, device: torch.device
-) -> Step:
+    model: Model, optimiser: torch.optim.Optimizer, augmentation: Augmentation, precision: str
+) -> Callable[[Tensor, Tensor], Tensor]:
     """It takes features and targets, and gives the loss and the accuracy."""
     forward: nn.Module = _Loss(model, augmentation, precision)
     if distributed.is_initialized() and any(weight.requires_grad for weight in model.parameters()):
@@ -43,7 +44,4 @@ def learning_step(
             optimiser.zero_grad()
         return torch.stack([loss.detach(), (logits.argmax(1) == targets.argmax(1)).float().mean()])
 
-    # A replay runs no Python, and a user's own component may rely on that running.
-    is_known = not any(type(each).__module__.startswith("wavesweep_plugin") for each in model.modules())
-    can_replay = is_known and model.classifier.stays_on_device and not distributed.is_initialized()
-    return Replayed(step) if device.type == "cuda" and can_replay else step
+    return step
