@@ -19,6 +19,7 @@ import torch
 from harness import answering, write_noise_clips, write_study
 
 import wavesweep
+from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
 from wavesweep.bundle.graph import Graph
 from wavesweep.core.registry import CLASSIFIERS, ENCODERS
 from wavesweep.core.spec import ModelSpec
@@ -32,6 +33,12 @@ from wavesweep.training.settings import TrainingSettings
 RATE, SAMPLES, BATCH, PORT = 8000, 20_000, 32, 8765
 COMMAND = str(Path(sys.executable).with_name("wavesweep"))
 MODEL = {"encoder": {"kind": "logmel"}, "classifier": {"kind": "tc_resnet"}}
+# A small process between, since a child's peak starts from its parent's.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start, ended = time.perf_counter(), subprocess.run(sys.argv[1:], capture_output=True).returncode
+print(ended, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 DECODE_ALONE = (
     "import av, pathlib, sys; [list(av.open(f).decode(audio=0)) for f in pathlib.Path(sys.argv[1]).rglob('*.wav')]"
 )
@@ -69,10 +76,9 @@ def component(spec: ModelSpec, feed: Feed, clips: torch.Tensor) -> list[str]:
 
 def timed(name: str, *arguments: object, status: int = 0) -> None:
     """Memory is that of its largest process, mapped files included."""
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    _, ended, usage = os.wait4(subprocess.Popen(list(map(str, arguments)), stdout=quiet, stderr=quiet).pid, 0)
-    assert os.waitstatus_to_exitcode(ended) == status, arguments[:4]
-    print(f"| {name} | {time.perf_counter() - start:.2f} | {usage.ru_maxrss / 1000:,.0f} |", flush=True)
+    ended, seconds, peak = subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, arguments)]).split()
+    assert int(ended) == status, arguments[:4]
+    print(f"| {name} | {float(seconds):.2f} | {int(peak) / 1000:,.0f} |", flush=True)
 
 
 def commands(folder: Path) -> None:

@@ -238,3 +238,19 @@ def test_negatives_elsewhere_keep_their_speakers_and_a_link_to_them_is_no_class(
     assert apart.classes == linked.classes == ["high", "low", "none"]
     assert set(apart.speakers[apart.is_negative]) > set(apart.speakers[~apart.is_negative])
     assert apart.fingerprint == linked.fingerprint
+
+
+def test_many_recordings_at_once_get_the_answers_of_one_at_a_time(trained, remote):
+    _, out, stream = trained
+    model = wavesweep.load_model(out / "tiny/best")
+    files = [
+        *sorted(remote.rglob("*.wav")),
+        *[stream] * 3,
+        np.tile(read_audio(stream).samples, 2),
+        *remote.glob("*/*.wav"),
+    ]
+
+    missing, *answers = model.predict_many([remote / "absent.wav", *files])
+
+    assert "absent.wav" in str(missing) and len(files) > model.batch
+    assert [each.scores for each in answers] == [pytest.approx(model.predict(file).scores, abs=1e-5) for file in files]

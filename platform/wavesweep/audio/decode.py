@@ -39,6 +39,8 @@ MAX_MAGNITUDE = 1e30  # resampling would take larger samples to infinity
 OPPOSITE_CORRELATION = -0.5
 # Without these, a playlist passed off as audio makes FFmpeg open other files.
 CONFINED = {"protocol_whitelist": "none", "format_whitelist": ",".join(DEMUXERS)}
+# FFmpeg would search up to 32 packets of every WAV for a hidden codec, which takes twice as long as decoding them.
+QUICK = {"max_probe_packets": "1"}
 
 
 class AudioError(InputError):
@@ -138,7 +140,7 @@ def _container(file: BinaryIO, name: str, max_seconds: float) -> Iterator[InputC
         raise _truncated(name)
     file.seek(0)
     try:
-        with av.open(file, "r", options=CONFINED) as container:
+        with av.open(file, "r", options=CONFINED | QUICK) as container:
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise ValueError("no sound that can be decoded")
             if promised_seconds(container) > max_seconds + 1:

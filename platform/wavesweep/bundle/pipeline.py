@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from wavesweep.core.spec import CodeSpec
 from wavesweep.core.text import TEXT_RATE, decode_post, post_samples, read_post, tidy_post
 
 Half = Callable[[np.ndarray], np.ndarray]
+Rows = np.ndarray | InputError
 Recording = str | Path | np.ndarray
 
 
@@ -37,6 +39,11 @@ class Pipeline:
         # Batch by batch, so that a long recording's whole code is never held.
         batches = self.windows(self.read(recording, sample_rate))
         return self.prediction(np.concatenate([self.classifier(self.encoder(batch)) for batch in batches]))
+
+    def predict_many(self, recordings: Iterable[Recording]) -> Iterator[Prediction | InputError]:
+        """Several times as fast as one by one. A recording that cannot be read gives its error, in its place."""
+        for some in batched(recordings, self.batch, strict=False):
+            yield from map(self.outcome, self.through(self.score_windows, self.read, some))
 
     def detect(
         self,
@@ -81,6 +88,22 @@ class Pipeline:
         """(batch, samples) → (batch, classes), for windows of the model's own rate and length."""
         return np.concatenate([self.classifier(self.encoder(batch)) for batch in self.batches(windows)])
 
+    def through[Given](self, half: Half, read: Callable[[Given], Audio], given: Sequence[Given]) -> list[Rows]:
+        """Read each, and run a half on its windows. Short ones share batches, and no two long ones are held at once."""
+        short, results = {}, dict[int, Rows]()
+        for number, each in enumerate(given):
+            try:
+                audio = read(each)
+            except InputError as error:
+                results[number] = InputError(str(error))  # without the traceback, which holds what was read
+                continue
+            if len(audio.samples) > self.spec.samples * self.batch // 8:
+                results[number] = np.concatenate([half(batch) for batch in self.windows(audio)])
+            else:
+                short[number] = np.concatenate(list(self.windows(audio)))
+        results |= zip(short, self.together(half, list(short.values())), strict=True)
+        return [results[number] for number in range(len(given))]
+
     def together(self, half: Half, recordings: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Run a half on the rows of several recordings at once, and give each its own back."""
         if not recordings:
@@ -96,6 +119,12 @@ class Pipeline:
 
     def batches(self, rows: np.ndarray) -> list[np.ndarray]:
         return [rows[first : first + self.batch] for first in range(0, len(rows), self.batch)]
+
+    def outcome(self, window_scores: Rows) -> Prediction | InputError:
+        try:
+            return window_scores if isinstance(window_scores, InputError) else self.prediction(window_scores)
+        except InputError as error:
+            return InputError(str(error))
 
     def prediction(self, window_scores: np.ndarray) -> Prediction:
         scores = self.spec.pool(window_scores, np.array([len(window_scores)]))[0]

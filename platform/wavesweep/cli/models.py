@@ -25,11 +25,10 @@ def predict(
     reads_text, failed = predictor.manifest.input == "text", False
     if as_text and not reads_text:
         raise InputError(f"--text: {model} reads sound. Give it audio files.")
-    for file in files:
-        try:
-            prediction = predictor.predict(Path(file) if reads_text and not as_text else file)
-        except InputError as error:  # the other files still get their answers
-            typer.echo(f"Error: {error}", err=True)
+    given = (Path(file) if reads_text and not as_text else file for file in files)
+    for file, prediction in zip(files, predictor.predict_many(given), strict=True):
+        if isinstance(prediction, InputError):  # the other files still get their answers
+            typer.echo(f"Error: {prediction}", err=True)
             failed = True
             continue
         plain = f"{file}\t{prediction.label}\t{prediction.scores.get(prediction.label, 0):.3f}"

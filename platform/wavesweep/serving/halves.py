@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -48,33 +49,15 @@ class EncoderHalf(_Half):
     name = "encoder"
 
     def __call__(self, contents: Sequence[bytes]) -> list[np.ndarray | InputError]:
-        pipeline, short = self.pipeline, {}
-        results: dict[int, np.ndarray | InputError] = {}
-        for number, content in enumerate(contents):
-            try:
-                audio = pipeline.decode(content, "The request's body", AUDIO)
-            except InputError as error:
-                results[number] = InputError(str(error))  # without the traceback, which holds the body
-                continue
-            if len(audio.samples) > pipeline.spec.samples * pipeline.batch // 8:  # it is a batch by itself
-                results[number] = pipeline.encode(audio)
-            else:
-                short[number] = np.concatenate(list(pipeline.windows(audio)))
-        results |= zip(short, pipeline.together(self.run, list(short.values())), strict=True)
-        return [results[number] for number in range(len(contents))]
+        decode = partial(self.pipeline.decode, name="The request's body", limits=AUDIO)
+        return self.pipeline.through(self.run, decode, contents)
 
 
 class ClassifierHalf(_Half):
     name = "classifier"
 
     def __call__(self, codes: Sequence[np.ndarray]) -> list[Prediction | InputError]:
-        results: list[Prediction | InputError] = []
-        for scores in self.pipeline.together(self.run, codes):
-            try:
-                results.append(self.pipeline.prediction(scores))
-            except InputError as error:
-                results.append(InputError(str(error)))
-        return results
+        return list(map(self.pipeline.outcome, self.pipeline.together(self.run, codes)))
 
 
 HALVES = {half.name: half for half in (EncoderHalf, ClassifierHalf)}
