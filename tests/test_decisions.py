@@ -74,6 +74,10 @@ def test_thresholds_give_these_answers():
     labels = np.array([0, 1, 2, 1])
     chosen = [answer_threshold(scores, labels, classes, "accuracy", wrong) for wrong in (None, 0.25, 0.1)]
     assert chosen == [None, 0, pytest.approx(0.55)]
+    with_none = [
+        answer_threshold(scores, np.array([0, truth, 2, 1]), ["a", "b", "none"], "accuracy", None) for truth in (1, 2)
+    ]
+    assert with_none == [0, pytest.approx(0.55)]  # raised only where that puts a mistake right
 
 
 def test_a_patient_is_positive_if_any_recording_is():

@@ -13,6 +13,7 @@ from helpers import (
     COMPONENTS,
     assert_one_finished_run_per_trial,
     command,
+    free_port,
     mlflow_runs,
     run_inline,
     save_study,
@@ -188,3 +189,19 @@ def test_a_damaged_bundle_is_named(finished, tmp_path):
     (bundle / "classifier.safetensors").write_bytes(b"cut short")
     with pytest.raises(InputError, match="bundle: a damaged bundle"):
         wavesweep.load_model(bundle)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"out": "s3://bucket/runs"}, "SQLite is not safe there"),
+        ({"data": "s3://key:hunter2@bucket/clips"}, "Put the server in AWS_ENDPOINT_URL"),
+        ({"address": "http://127.0.0.1:8265"}, "ray job submit"),
+        ({"address": f"127.0.0.1:{free_port()}"}, "no Ray answers there"),
+    ],
+    ids=["workspace", "secret", "dashboard", "nobody"],
+)
+def test_a_wrong_address_is_refused_without_repeating_a_secret(options, said, tones, tmp_path):
+    with pytest.raises(wavesweep.InputError, match=said) as refusal:
+        wavesweep.run_study(tiny_study(tones), **{"out": tmp_path} | options)
+    assert "hunter2" not in str(refusal.value)

@@ -28,7 +28,9 @@ def on_this_machine(location: str, siblings: tuple[str, ...] = ()) -> Path:
     if not source.exists():
         raise InputError(f"{source}: no such prefix or file. Check the address.")
     if not source.is_file():
-        return _mirror(source, _listed(source, DATA_FILES), source.path)
+        if not (files := _listed(source, DATA_FILES)):
+            raise InputError(f"{source}: holds no audio files and no sheet. Check the address.")
+        return _mirror(source, files, source.path)
     above, name = posixpath.split(source.path)
     files = {name: source.info()} | (_listed(Folder(above), siblings) if siblings else {})
     return _mirror(Folder(above), files, above if siblings == DATA_FILES else source.path) / name

@@ -75,7 +75,7 @@ def _thresholds(scores: np.ndarray, most: int) -> list[float]:
 def answer_threshold(
     scores: np.ndarray, labels: np.ndarray, classes: Sequence[str], score: Score, wrong_answers: float | None
 ) -> float | None:
-    """The lowest that keeps to `wrong_answers`, or that comes nearest. Without that, the one that scores best."""
+    """The lowest that keeps to `wrong_answers`, or that comes nearest. Without that, the lowest that scores best."""
     if wrong_answers is not None:
         options = [each for each in trades(scores, labels, classes, MOST_THRESHOLDS_TRIED) if each.no_answer < 1]
         return min(options, key=lambda each: max(each.wrong, wrong_answers)).threshold if options else 0.0
@@ -84,5 +84,5 @@ def answer_threshold(
     truth, weights = np.array(classes, object)[labels], recording_weights(labels, score)
     return max(
         _thresholds(scores, MOST_THRESHOLDS_TRIED),
-        key=lambda each: (round((Decision(threshold=each).answers(scores, classes) == truth) @ weights, 12), each),
+        key=lambda each: (round((Decision(threshold=each).answers(scores, classes) == truth) @ weights, 12), -each),
     )

@@ -22,12 +22,16 @@ def decision_sentences(review: Review, decision: Decision, side: str) -> list[st
     elif patients:
         sentences.append(f"Per patient, it scores {str(patients).replace(' clips ', ' patients ')}.")
     if trade := review.at_threshold:
-        rule = f"Below a score of {trade.threshold:.3g} it says {NONE}. " * bool(trade.threshold)
+        rule = f"Below a score of {decision.threshold:.3g} it says {NONE}. " if decision.threshold else ""
         sentences.append(
             f"{rule}On {side}, {trade.no_answer:.1%} of the sounds get no answer, and {trade.wrong:.1%} of the "
             "answers are wrong."
         )
     return sentences + ([_listened(review.listening, decision, side)] if review.listening else [])
+
+
+def _span(hours: float) -> str:
+    return f"{hours:,.1f} hours" if hours >= 2 else f"{60 * hours:.3g} minutes"
 
 
 def _screened(found: Screening, decision: Decision) -> str:
@@ -40,12 +44,11 @@ def _screened(found: Screening, decision: Decision) -> str:
 
 def _listened(found: Listening, decision: Decision, side: str) -> str:
     low, high = found.per_hour.interval
-    span = f"{found.hours:.1f} hours" if found.hours >= 2 else f"{60 * found.hours:.3g} minutes"
     asked = decision.asked.false_alarms_per_hour
     is_short = 0 < asked * found.hours < FEW_ALARMS
-    doubt = f" To show {asked:g} an hour would take about {FEW_ALARMS / asked:.2g} hours of them." if is_short else ""
+    doubt = f" To show {asked:g} an hour would take about {_span(FEW_ALARMS / asked)} of them." if is_short else ""
     return (
         f"Listening to {side}, it misses {found.misses} of {found.sounds:,} sounds, and raises {found.false_alarms:,} "
-        f"false alarm{'s' * (found.false_alarms != 1)} in {span} of negatives: {found.per_hour.value:,.1f} an hour "
+        f"false alarm{'s' * (found.false_alarms != 1)} in {_span(found.hours)} of negatives: {found.per_hour.value:,.1f} an hour "
         f"({low:,.1f} to {high:,.1f}).{doubt}"
     )
