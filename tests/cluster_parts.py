@@ -1,5 +1,6 @@
 """Real parts of a cluster, on loopback: SeaweedFS, PostgreSQL, an MLflow server and Ray nodes."""
 
+import json
 import os
 import secrets
 import shutil
@@ -177,10 +178,11 @@ class Nodes:
 
 
 @contextmanager
-def ray_nodes(head_cpus=0):
+def ray_nodes(autoscaled=0):
+    """Its head has no CPUs. Ray's own autoscaler may add up to `autoscaled` nodes of one, as local processes."""
     with tempfile.TemporaryDirectory(prefix="ws", dir="/tmp", ignore_cleanup_errors=True) as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks cloud metadata addresses where it runs
-        command = [sys.executable, __file__, home, str(head_cpus)]
+        command = [sys.executable, __file__, home, str(autoscaled)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
         with (
             environment(SWITCHES | {"RAY_AUTH_TOKEN": secrets.token_hex(16), "RAY_TMPDIR": home}),
@@ -194,13 +196,46 @@ def ray_nodes(head_cpus=0):
                         member.send_signal(signal.SIGKILL)
 
 
-def _run_nodes(home, head_cpus):
+def _autoscaling(home, most, address):
+    from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID, FakeMultiNodeProvider
+
+    os.environ.update(dict.fromkeys(["RAY_CLOUD_INSTANCE_ID", "RAY_OVERRIDE_NODE_ID_FOR_TESTING"], FAKE_HEAD_NODE_ID))
+    os.environ.update({"RAY_FAKE_CLUSTER": "1", "RAY_enable_autoscaler_v2": "1"})
+    worker = {"resources": {"CPU": 1, "object_store_memory": 10**8}, "node_config": {}, "max_workers": most}
+    # As an external provider, since the wheel lacks the defaults that its own name would load.
+    provider = {"type": "external", "module": f"{FakeMultiNodeProvider.__module__}.FakeMultiNodeProvider"}
+    provider |= {"use_node_id_as_ip": True, "launch_multiple": True}
+    provider |= dict.fromkeys(["disable_node_updaters", "disable_launch_config_check"], True)
+    config = {
+        "cluster_name": "test",
+        "provider": provider | {"head_node_id": FAKE_HEAD_NODE_ID, "gcs_address": address},
+        "available_node_types": {
+            "ray.head.default": {"resources": {}, "node_config": {}, "max_workers": 0},
+            "worker": worker,
+        },
+        "head_node_type": "ray.head.default",
+        "max_workers": most,
+        "auth": {},
+        "cluster_synced_files": [],
+        "file_mounts": {},
+        "idle_timeout_minutes": 10,
+        **{f"{kind}_commands": [] for kind in ("setup", "head_setup", "worker_setup", "initialization")},
+        **{f"{kind}_start_ray_commands": [] for kind in ("head", "worker")},
+    }
+    Path(home, "autoscaling.yaml").write_text(json.dumps(config))
+    return f"{home}/autoscaling.yaml"
+
+
+def _run_nodes(home, autoscaled):
     from ray.cluster_utils import Cluster
 
     replies, port = os.fdopen(os.dup(1), "w", buffering=1), free_port()
     os.dup2(2, 1)
     sizes = {"object_store_memory": 200 * 2**20, "num_gpus": 0}
-    head = {"num_cpus": head_cpus, "include_dashboard": True, "dashboard_host": "127.0.0.1", "dashboard_port": port}
+    head = {"num_cpus": 0, "include_dashboard": True, "dashboard_host": "127.0.0.1", "dashboard_port": port}
+    if autoscaled:
+        head |= {"gcs_server_port": free_port(), "no_monitor": False}
+        head["autoscaling_config"] = _autoscaling(home, autoscaled, f"127.0.0.1:{head['gcs_server_port']}")
     cluster, nodes = Cluster(True, head_node_args=head | sizes | {"dashboard_agent_listen_port": free_port()}), []
     print(cluster.address, f"http://127.0.0.1:{port}", file=replies)
     for name in [each for each in os.environ if each.startswith(("AWS_", "WAVESWEEP_DATABASE", "MLFLOW_TRACKING"))]:

@@ -138,6 +138,18 @@ def test_the_rayjobs_own_command_runs_as_a_job_and_a_local_workspace_needs_no_sh
     assert greedy.returncode == 2 and "the cluster's largest node has 0" in greedy.stderr
 
 
+def test_an_autoscaling_cluster_grows_from_no_workers(tones, tmp_path):
+    study = save_study(tmp_path, slow_study(tones, tmp_path, trials=4, name="growing"))
+    count = "import ray, sys; ray.init(sys.argv[1]); print(sum(node['Alive'] for node in ray.nodes()))"
+
+    with ray_nodes(autoscaled=2) as nodes:
+        result = command("study", study, "--out", tmp_path / "runs", "--address", nodes.address)
+        alive = subprocess.check_output([BIN / "python", "-c", count, nodes.address])
+
+    assert result.returncode == 0 and "Waiting to see" in result.stderr, result.stderr
+    assert int(alive) == 3
+
+
 def test_a_remote_workspace_does_all_that_a_local_one_does(mlflow, tones, tmp_path, monkeypatch):
     out, data = "s3://wavesweep/chores", tmp_path / "data"
     shutil.copytree(tones, data)

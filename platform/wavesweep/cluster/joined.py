@@ -1,15 +1,17 @@
-"""A Ray cluster that someone else runs: join it, and see which machines it has or can add."""
+"""A Ray cluster that someone else runs: join it, see which machines it has, and ask for more."""
 
 import logging
 import os
 import socket
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from wavesweep.cluster.embedded import KEEP_FREED_MEMORY, environment
 from wavesweep.cluster.machine import Machine, gpu_memory_here
+from wavesweep.core.console import say
 from wavesweep.core.errors import InputError, describe
 from wavesweep.core.paths import is_url
 from wavesweep.core.stopping import stop_signals_kept
@@ -17,7 +19,7 @@ from wavesweep.core.stopping import stop_signals_kept
 JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # `ray job submit` sets it for its command
 CONNECT_SECONDS = 5
 GPU_QUESTION_SECONDS = 60
-MOST_OF_A_KIND = 1000
+AUTOSCALER_SECONDS = 20  # it looks at the demand every five
 
 
 def cluster_address(given: str | None) -> str | None:
@@ -74,16 +76,23 @@ def living_machines() -> list[Machine]:
     return [_machine(node["Resources"]) for node in ray.nodes() if node["Alive"]]
 
 
-def possible_machines() -> list[Machine]:
-    """All that the cluster's autoscaler may run. Empty without one."""
-    from ray._private.state import state
+def summon(bundles: list[dict[str, float]]) -> None:
+    """Returns once the cluster has room for these, or once it is clear that no autoscaler is adding any.
 
-    config = state.get_cluster_config()
-    return [
-        _machine(dict(group.resources))
-        for group in (config.node_group_configs if config else [])
-        for _ in range(min(group.max_count, MOST_OF_A_KIND) if group.max_count >= 0 else MOST_OF_A_KIND)
-    ]
+    Ray does not tell which nodes its autoscaler could add, so the only way to know is to ask for them.
+    """
+    import ray
+    from ray.autoscaler.v2.sdk import get_cluster_status
+
+    say("No node has room for a trial. Waiting to see whether the cluster adds one.")
+    request, last_sign = ray.util.placement_group(bundles), time.monotonic()
+    try:
+        while not request.wait(1) and time.monotonic() - last_sign < AUTOSCALER_SECONDS:
+            status = get_cluster_status(ray.get_runtime_context().gcs_address)
+            if status.pending_launches or status.pending_nodes:
+                last_sign = time.monotonic()
+    finally:
+        ray.util.remove_placement_group(request)
 
 
 def _machine(resources: dict[str, float]) -> Machine:

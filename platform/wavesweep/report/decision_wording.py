@@ -49,6 +49,6 @@ def _listened(found: Listening, decision: Decision, side: str) -> str:
     doubt = f" To show {asked:g} an hour would take about {_span(FEW_ALARMS / asked)} of them." if is_short else ""
     return (
         f"Listening to {side}, it misses {found.misses} of {found.sounds:,} sounds, and raises {found.false_alarms:,} "
-        f"false alarm{'s' * (found.false_alarms != 1)} in {_span(found.hours)} of negatives: {found.per_hour.value:,.1f} an hour "
-        f"({low:,.1f} to {high:,.1f}).{doubt}"
+        f"false alarm{'s' * (found.false_alarms != 1)} in {_span(found.hours)} of negatives: "
+        f"{found.per_hour.value:,.1f} an hour ({low:,.1f} to {high:,.1f}).{doubt}"
     )

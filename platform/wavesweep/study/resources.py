@@ -10,9 +10,10 @@ from wavesweep.cluster.machine import Machine, gpu_memory_here
 from wavesweep.study.definition import Definition
 
 MOST_ON_A_GPU = 8  # they take turns, and more only wait longer
-USUAL_GPU_BYTES = 16 * 2**30  # assumed for a cluster that has yet to start a GPU node
+USUAL_GPU_BYTES = 16 * 2**30  # assumed where none of a cluster's GPUs is free to ask
 LOOK_EVERY_SECONDS = 2
-LEAST_ASKED_FOR = 4
+WAITING_SHARE = 0.25
+MOST_SLOTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -40,30 +41,30 @@ class Share:
 
 class Allotment:
     def __init__(self, definition: Definition, is_cluster: bool) -> None:
-        """Refuses what no machine can ever give, for which Ray would wait forever."""
+        """Refuses what no machine can give, for which Ray would wait forever."""
         self.is_cluster, self.asked, self._most = is_cluster, definition.file.resources, definition.file.search.workers
-        self.machines = joined.living_machines() if is_cluster else [Machine.here()]
-        self._possible = joined.possible_machines() if is_cluster else []
-        self._looked = time.monotonic()
-        has_gpus = any(machine.gpus for machine in self._reachable)
-        gpus = float(has_gpus) if self.asked.gpus == "auto" else self.asked.gpus
-        self.share = Share(self.asked.cpus, gpus, self.asked.workers)
-        if not self.share.trials_on(self._reachable):
+        self._look()
+        if is_cluster and not self._share().trials_on(self.machines):
+            share = self._share()
+            joined.summon([{"CPU": share.cpus, "GPU": share.gpus}] * share.workers)
+            self._look()
+        self.share = self._share()
+        if not self.share.trials_on(self.machines):
             raise definition.document.error(*self._shortage())
 
     @property
     def slots(self) -> int:
-        """How many jobs may be under way. Where a cluster can grow, those that wait make it grow."""
+        """How many jobs may be under way. On a cluster a few more wait, which is what makes an autoscaler add nodes."""
         if self.is_cluster and time.monotonic() - self._looked > LOOK_EVERY_SECONDS:
-            self.machines, self._looked = joined.living_machines(), time.monotonic()
-        now, limit = self.share.trials_on(self.machines), self.share.trials_on(self._possible)
-        return max(1, min(max(now, min(limit, max(2 * now, LEAST_ASKED_FOR))), self._most or now + limit))
+            self._look()
+        room = self.share.trials_on(self.machines)
+        return min(room + self.is_cluster * max(1, int(WAITING_SHARE * room)), self._most or MOST_SLOTS)
 
     @property
     def memory(self) -> float:
         """Bytes for each of a trial's processes."""
         most = (self._most or math.inf) * self.share.workers
-        counts = ((machine.memory, min(self.share.processes_on(machine), most)) for machine in self._reachable)
+        counts = ((machine.memory, min(self.share.processes_on(machine), most)) for machine in self.machines)
         return min((memory / count for memory, count in counts if memory and count), default=math.inf)
 
     def pack_gpus(self, need: Callable[[], float]) -> None:
@@ -71,16 +72,20 @@ class Allotment:
         if self.asked.gpus != "auto" or not self.share.gpus or self.share.workers > 1:
             return
         present = (joined.gpu_memory() if self.is_cluster else gpu_memory_here()) or USUAL_GPU_BYTES
-        self.share = Share(self.share.cpus, gpu_share(self._reachable, self.share, present / need(), self._most), 1)
+        self.share = Share(self.share.cpus, gpu_share(self.machines, self.share, present / need(), self._most), 1)
 
-    @property
-    def _reachable(self) -> list[Machine]:
-        return max(self.machines, self._possible, key=lambda each: sum(m.cpus + m.gpus for m in each))
+    def _look(self) -> None:
+        self.machines = joined.living_machines() if self.is_cluster else [Machine.here()]
+        self._looked = time.monotonic()
+
+    def _share(self) -> Share:
+        gpus = float(any(machine.gpus for machine in self.machines)) if self.asked.gpus == "auto" else self.asked.gpus
+        return Share(self.asked.cpus, gpus, self.asked.workers)
 
     def _shortage(self) -> tuple[tuple[str, ...], str]:
         share, holder = self.share, "the cluster's largest node" if self.is_cluster else "this machine"
         for name in ("cpus", "gpus"):
-            wanted, present = getattr(share, name), max(getattr(machine, name) for machine in self._reachable)
+            wanted, present = getattr(share, name), max(getattr(machine, name) for machine in self.machines)
             if wanted > present:
                 return ("resources", name), (
                     f"each trial asks for {wanted:g} {name[:3].upper()}(s), and {holder} has {present}. "
@@ -88,7 +93,7 @@ class Allotment:
                 )
         return ("resources", "workers"), (
             f"each trial asks for {share.workers} worker(s) of {share.cpus:g} CPU(s) and {share.gpus:g} GPU(s), and "
-            f"there is room for {sum(map(share.processes_on, self._reachable))}. Lower it."
+            f"there is room for {sum(map(share.processes_on, self.machines))}. Lower it."
         )
 
 

@@ -1,9 +1,10 @@
 """Run a study from wherever its record stands to its conclusion."""
 
 import math
+import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, redirect_stdout
 
 import torch
 
@@ -45,6 +46,7 @@ def run_study(
     name = definition.file.name
     refuse_if_running(workspace, name)
     with ExitStack() as held:
+        held.enter_context(redirect_stdout(sys.stderr))  # Ray tells of nodes there, and it is for results
         if address:
             held.enter_context(joined_ray(address))
         checked = preflight(definition, workspace, bool(address))  # before anything in the workspace is touched

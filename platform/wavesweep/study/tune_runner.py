@@ -1,11 +1,10 @@
 """Run the coordinator's jobs with Ray Tune, on warm workers that are reused."""
 
 import logging
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +18,7 @@ from wavesweep.cluster.embedded import embedded_ray, environment
 from wavesweep.core.errors import describe
 from wavesweep.study.coordinator import Coordinator
 from wavesweep.study.job import Job
-from wavesweep.study.resources import Allotment
+from wavesweep.study.resources import MOST_SLOTS, Allotment
 from wavesweep.study.trainable import Parcel, TrainingWorker
 
 # Our own record replaces Tune's snapshots and loggers, and the command handles Ctrl-C.
@@ -33,7 +32,6 @@ TUNE_SWITCHES = {
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
 }
 LOST_NODE = "its node was lost."
-MOST_SLOTS = 10_000  # the coordinator bounds them, as nodes come and go
 
 
 class _Abort(BaseException):
@@ -115,9 +113,8 @@ def run_on_ray(coordinator: Coordinator, first: Job, allotment: Allotment, tick:
     """`tick` is called several times a second, and ends the run by raising."""
     link = _Link(coordinator, first, tick)
     problem, share = coordinator.problem, allotment.share
-    switches = TUNE_SWITCHES | {"TUNE_MAX_PENDING_TRIALS_PG": str(MOST_SLOTS)}
-    # Ray reports a lost node on standard output, which is for results.
-    with ExitStack() as held, environment(switches), warnings.catch_warnings(), redirect_stdout(sys.stderr):
+    switches = TUNE_SWITCHES | {"TUNE_MAX_PENDING_TRIALS_PG": str(MOST_SLOTS)}  # the coordinator bounds them
+    with ExitStack() as held, environment(switches), warnings.catch_warnings():
         if allotment.is_cluster:
             # Ray's object store takes the samples to each node once, and its workers map them there.
             problem = replace(problem, dataset=problem.dataset.carrying_samples())
