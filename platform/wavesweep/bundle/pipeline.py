@@ -36,9 +36,7 @@ class Pipeline:
 
         A text model takes a string as the text itself, and a Path as a file that holds it.
         """
-        # Batch by batch, so that a long recording's whole code is never held.
-        batches = self.windows(self.read(recording, sample_rate))
-        return self.prediction(np.concatenate([self.classifier(self.encoder(batch)) for batch in batches]))
+        return self.prediction(self._over_windows(self.score_windows, self.read(recording, sample_rate)))
 
     def predict_many(self, recordings: Iterable[Recording]) -> Iterator[Prediction | InputError]:
         """Several times as fast as one by one. A recording that cannot be read gives its error, in its place."""
@@ -82,7 +80,11 @@ class Pipeline:
 
     def encode(self, audio: Audio) -> np.ndarray:
         """(windows, *code_shape)."""
-        return np.concatenate([self.encoder(batch) for batch in self.windows(audio)])
+        return self._over_windows(self.encoder, audio)
+
+    def _over_windows(self, half: Half, audio: Audio) -> np.ndarray:
+        """Batch by batch, so that scoring a long recording never holds its whole code."""
+        return np.concatenate([half(batch) for batch in self.windows(audio)])
 
     def score_windows(self, windows: np.ndarray) -> np.ndarray:
         """(batch, samples) → (batch, classes), for windows of the model's own rate and length."""
@@ -98,7 +100,7 @@ class Pipeline:
                 results[number] = InputError(str(error))  # without the traceback, which holds what was read
                 continue
             if len(audio.samples) > self.spec.samples * self.batch // 8:
-                results[number] = np.concatenate([half(batch) for batch in self.windows(audio)])
+                results[number] = self._over_windows(half, audio)
             else:
                 short[number] = np.concatenate(list(self.windows(audio)))
         results |= zip(short, self.together(half, list(short.values())), strict=True)

@@ -10,8 +10,8 @@ from wavesweep.core.decision import Decision, DecisionSettings
 from wavesweep.data.dataset import Dataset
 from wavesweep.evaluation.calibration import answer_threshold
 from wavesweep.evaluation.false_alarms import Heard
-from wavesweep.evaluation.metrics import SCORES, Metrics, Score, measure
-from wavesweep.evaluation.screening import RANKING_MERITS, by_patient, ranking_merits, threshold_for
+from wavesweep.evaluation.metrics import RANKING_MERITS, SCORES, Metrics, Score, measure
+from wavesweep.evaluation.screening import by_patient, ranking_merits, threshold_for
 
 
 class Evidence(NamedTuple):

@@ -9,7 +9,8 @@ Merit = Literal["roc_auc", "average_precision", "specificity", "misses"]
 Cost = Literal["parameters", "macs", "latency_ms", "encoder_bytes", "classifier_bytes", "code_bytes"]
 SCORES: tuple[Score, ...] = get_args(Score)
 COSTS: tuple[Cost, ...] = get_args(Cost)
-MORE_IS_BETTER = (*SCORES, "roc_auc", "average_precision", "specificity")
+RANKING_MERITS = ("roc_auc", "average_precision", "specificity")
+MORE_IS_BETTER = (*SCORES, *RANKING_MERITS)
 Metrics = dict[str, int | float]
 
 IMBALANCED_RATIO = 1.5

@@ -37,6 +37,9 @@ class Feed:
     def keep_frames(self, encoder: FramedEncoder) -> None:
         """Where there is room. The last few kinds are kept."""
         key, starts = encoder.frames_key, self.dataset.window_places.start
+        if key in self._stores:
+            self._stores[key] = self._stores.pop(key)  # now the latest
+            return
 
         def compute(windows: np.ndarray) -> np.ndarray:
             return encoder.frames(self.prepared(encoder.prepare, windows), then_silence=True).numpy()
@@ -44,9 +47,7 @@ class Feed:
         name = hashlib.sha256(f"{self.dataset.fingerprint} {key}".encode() + starts.tobytes()).hexdigest()[:32]
         with suppress(OSError):
             shape, block = (len(starts), *compute(np.arange(1)).shape[1:]), windows_at_once(self.dataset.window)
-            self._stores[key] = (
-                self._stores.pop(key) if key in self._stores else FrameStore(name, shape, block, compute)
-            )
+            self._stores[key] = FrameStore(name, shape, block, compute)
         self._stores = dict(list(self._stores.items())[-KINDS_OF_FRAMES_KEPT:])
 
     def frames(self, encoder: FramedEncoder, windows: np.ndarray) -> Tensor:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from wavesweep.evaluation.intervals import Estimate, resampled_weights, share_of, widened
+from wavesweep.evaluation.metrics import RANKING_MERITS
 
-RANKING_MERITS = ("roc_auc", "average_precision", "specificity")
 POINTS_DRAWN = 100
 
 

@@ -35,6 +35,7 @@ class Conclusion:
         self.dataset, self.score = self.problem.dataset, self.problem.goal.score
         self.standings = [selection.standings(fold) for fold in selection.test_folds]
         self.winner = selection.winner()
+        self._validations: dict[str, Scored] = {}
         self.model = self._load(selection.shipped())
         self.model.amend(decision=self._validated(self.winner.runs[0]).decision)
         self._feed = Feed(self.dataset, torch.device("cpu"))
@@ -137,16 +138,15 @@ class Conclusion:
 
     def _validated(self, run: Job) -> Scored:
         """The thresholds are chosen anew, since their settings may have changed after the run."""
-        recordings, evidence = self.problem.partitions[run.trial.test_fold].validation, self._evidence(run)
-        decision = self.problem.judge.decide(self.dataset, recordings, evidence)
-        return Scored(recordings, self.dataset.labels[recordings], evidence, decision)
+        if run.key not in self._validations:
+            recordings, evidence = self.problem.partitions[run.trial.test_fold].validation, self._evidence(run)
+            decision = self.problem.judge.decide(self.dataset, recordings, evidence)
+            self._validations[run.key] = Scored(recordings, self.dataset.labels[recordings], evidence, decision)
+        return self._validations[run.key]
 
     def _tested(self, run: Job) -> Scored:
-        recordings, decision, heard = (
-            self.problem.partitions[run.trial.test_fold].test,
-            self._validated(run).decision,
-            None,
-        )
+        recordings, decision = self.problem.partitions[run.trial.test_fold].test, self._validated(run).decision
+        heard = None
         if has_negatives(self.dataset):
             model = self._load(self.selection.tested(run))
             heard = listen_to(model, self.dataset, recordings, decision.asked.hold_off, self._feed.device)

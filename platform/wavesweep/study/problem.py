@@ -24,8 +24,7 @@ from wavesweep.data.splits import Fold, Partition, make_partitions, with_given_f
 from wavesweep.evaluation.costs import macs, sizes
 from wavesweep.evaluation.false_alarms import has_negatives
 from wavesweep.evaluation.judge import Judge
-from wavesweep.evaluation.metrics import SCORES, Metrics, Score, default_score
-from wavesweep.evaluation.screening import RANKING_MERITS
+from wavesweep.evaluation.metrics import RANKING_MERITS, SCORES, Metrics, Score, default_score
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
 from wavesweep.study.definition import Definition
 from wavesweep.study.job import Refit
