@@ -4,7 +4,7 @@
 FROM python:3.14-slim AS build
 ARG TORCH=cpu
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY platform platform
 COPY studies studies
 COPY infra/install.sh infra/

@@ -17,9 +17,10 @@ from wavesweep.evaluation.costs import sizes
 BUILT_IN_ENCODERS = [
     kind for kind, each in ENCODERS.items() if each.__module__.startswith("wavesweep.") and "sound" in each.inputs
 ]
+BUILT_IN_ENCODERS.remove("pretrained")  # it needs a model's files, and has tests of its own
 BUILT_IN_CLASSIFIERS = [kind for kind, each in CLASSIFIERS.items() if each.__module__.startswith("wavesweep.")]
 KERNELS = ["quantum_svm", "rbf_svm"]
-FOR_EMBEDDINGS = [*KERNELS, "logistic", "lstm", "matchboxnet", "mlp", "tc_resnet"]
+FOR_EMBEDDINGS = [*KERNELS, "logistic", "lstm", "matchboxnet", "mlp", "svm", "tc_resnet"]
 PAIRS = [
     (encoder, kind)
     for encoder in BUILT_IN_ENCODERS

@@ -20,13 +20,14 @@ from wavesweep.training.learner import Learner
 from wavesweep.training.settings import TrainingSettings
 
 AUGMENTED = {"mixup": 0.2, "speed": 0.1, "gain_db": 3, "noise": 0.5, "time_masks": 1, "frequency_masks": 1}
+AUGMENTED |= {"stretch": 0.2, "warp": 0.1, "colour": 0.3}
 
 
 def built_in(registry):
     return [kind for kind, each in registry.items() if each.__module__.startswith("wavesweep.")]
 
 
-PAIRS = [({"kind": kind}, "mlp") for kind in built_in(ENCODERS) if "sound" in ENCODERS[kind].inputs]
+PAIRS = [({"kind": kind}, "mlp") for kind in built_in(ENCODERS) if kind not in ("tfidf", "pretrained")]
 PAIRS += [({"kind": "firwin", "mode": "strided", "filters": [4, 4]}, "mlp")]
 # Few frames, since torch works out each step of a recurrent layer in Python there.
 FOR_CLASSIFIERS = {kind: {"kind": "embedding", "network": "logistic"} for kind in ["quantum_svm", "rbf_svm"]}

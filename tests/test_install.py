@@ -25,7 +25,7 @@ def test_an_installed_copy_runs_a_ready_made_study(form, tones, tmp_path):
     source, python = tmp_path / "source", tmp_path / "env/bin/python"
     for folder in ("platform", "studies"):
         shutil.copytree(ROOT / folder, source / folder)
-    for file in ("pyproject.toml", "README.md", ".gitignore"):
+    for file in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / file, source)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     (packages,) = tmp_path.glob("env/lib/*/site-packages")

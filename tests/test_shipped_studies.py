@@ -6,7 +6,7 @@ import wavesweep
 from helpers import run_inline, write_posts, write_tones
 from wavesweep.study.locate import open_document, ready_made
 
-STUDIES = list(ready_made())
+STUDIES = [name for name in ready_made() if name != "auto"]  # which has tests of its own
 
 
 @pytest.fixture(scope="module")

@@ -23,6 +23,7 @@ from wavesweep.training.settings import TrainingSettings
 
 CPU = torch.device("cpu")
 EVERY_AUGMENTATION = {"mixup": 0.2, "speed": 0.1, "gain_db": 3, "noise": 0.5, "time_masks": 1, "frequency_masks": 1}
+EVERY_AUGMENTATION |= {"stretch": 0.1, "warp": 0.02, "colour": 0.1}
 
 
 def start(source, device=CPU, **training):

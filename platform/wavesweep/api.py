@@ -118,12 +118,16 @@ def check_study(
 
 
 def fetch_data(study: Study, data: Location | None = None, overrides: Overrides = None) -> int:
-    """Download and decode a study's data into the cache, for a job that has no network. Gives its recordings' count."""
+    """Download a study's data and models, and decode it, for a job with no network. Gives the recordings' count."""
     from wavesweep.data.load import load_dataset
+    from wavesweep.encoders.pretrained_files import architecture_of
     from wavesweep.study.definition import define
     from wavesweep.study.locate import open_document
 
-    return len(load_dataset(define(open_document(study, data, overrides)).file.data))
+    definition = define(open_document(study, data, overrides))
+    for model in definition.pretrained_models:
+        architecture_of(model)
+    return len(load_dataset(definition.file.data))
 
 
 def load_summary(name: str, out: Location = DEFAULT_WORKSPACE) -> Summary:

@@ -15,6 +15,7 @@ from wavesweep.classifiers import (
     res8,
     shufflenet,
     squeezenet,
+    svm,
     tc_resnet,
 )
 
@@ -33,5 +34,6 @@ __all__ = [
     "res8",
     "shufflenet",
     "squeezenet",
+    "svm",
     "tc_resnet",
 ]

@@ -20,15 +20,19 @@ from wavesweep.core.tensors import in_bfloat16
 
 CENTROID_MOMENTUM = 0.2
 ROWS_AT_ONCE = 256
+# For wide points libsvm's own kernel is ten times as slow as a matrix product, so a matrix that is small is given.
+WIDE, MOST_ROWS_GIVEN = 64, 5000
 MOST_SOLVER_STEPS = 10_000_000  # libsvm's own bound, which scikit-learn lifts
 Values = PositiveFloat | Annotated[list[PositiveFloat], Field(min_length=1, max_length=32)]
 
 
 class KernelConfig(Settings):
     gamma: Values = 1.0
+    """How fast the kernel falls with distance."""
     C: Values = Field([0.3, 3.0, 30.0])
     """The SVM's penalty. Every value in a list is tried on one trained encoder, and validation data chooses."""
     loss: Literal["both", "prototypical", "ge2e"] = "ge2e"
+    """The metric loss that trains the encoder. The quantum paper uses `both`."""
     sharpness: PositiveFloat = 4.0
     """What cosines are multiplied by at first. It is then learnt."""
     proxy_weight: float = Field(5.0, ge=0)
@@ -39,6 +43,8 @@ class KernelConfig(Settings):
     """The least in a batch. If that leaves no room for every class, a batch holds some of them."""
     temperature: PositiveFloat | None = None
     """Divides the SVM's margins before the softmax. By default it is fitted on validation data."""
+    most_windows: int | None = Field(None, ge=100)
+    """Fit the SVM on at most this many, drawn evenly from the classes. That bounds its time and its size."""
 
 
 def gaussian_kernel(first: Tensor, second: Tensor, gamma: Tensor | float) -> Tensor:
@@ -109,11 +115,15 @@ class KernelSvm(Classifier):
         self, examples: Iterator[tuple[Tensor, Tensor]], held_out: Iterator[Tensor], balance: bool
     ) -> list[Variant]:
         points, labels = (torch.cat(each) for each in zip(*((self.points(c), y) for c, y in examples), strict=True))
+        if self.config.most_windows and len(labels) > self.config.most_windows:
+            kept = _evenly_by_class(labels.cpu(), self.config.most_windows).to(labels.device)
+            points, labels = points[kept], labels[kept]
         asked = [self.points(code) for code in held_out] or [points[:0]]
-        given = points.cpu() if self.is_gaussian else self._matrix(points)
+        as_matrix = not self.is_gaussian or (points.shape[1] > WIDE and len(points) <= MOST_ROWS_GIVEN)
         variants = []
         for gamma in _listed(self.config.gamma) if self.is_gaussian else [1.0]:
-            kernel = {"gamma": self.gamma_factor * gamma} if self.is_gaussian else {"kernel": "precomputed"}
+            given = self._matrix(points, gamma) if as_matrix else points.cpu()
+            kernel = {"kernel": "precomputed"} if as_matrix else {"gamma": self.gamma_factor * gamma}
             for penalty in self.penalties:
                 machine = library("sklearn.svm").SVC(
                     C=penalty, class_weight="balanced" if balance else None, max_iter=MOST_SOLVER_STEPS, **kernel
@@ -136,11 +146,11 @@ class KernelSvm(Classifier):
     def _margins(self, svm: SupportVectors, points: Tensor, gamma: Tensor | float) -> Tensor:
         return svm(self.kernel(points, svm.vectors, gamma))
 
-    def _matrix(self, points: Tensor) -> Tensor:
+    def _matrix(self, points: Tensor, gamma: float) -> Tensor:
         """In float64, which scikit-learn takes without a copy."""
         matrix = torch.empty(len(points), len(points), dtype=torch.float64)
         for rows, batch in zip(matrix.split(ROWS_AT_ONCE), points.split(ROWS_AT_ONCE), strict=True):
-            rows.copy_(self.kernel(batch, points, 1.0))
+            rows.copy_(self.kernel(batch, points, gamma))
         return matrix
 
 
@@ -150,6 +160,14 @@ def code_width(kind: str, code_shape: tuple[int, ...]) -> int:
             f"{kind} reads a list of numbers, and this code's shape is {code_shape}. Use the embedding encoder."
         )
     return code_shape[0]
+
+
+def _evenly_by_class(labels: Tensor, count: int) -> Tensor:
+    """A small class keeps all of its own, and the others share the rest."""
+    shuffled = torch.randperm(len(labels), generator=torch.Generator().manual_seed(0))
+    by_class, sizes = shuffled[labels[shuffled].argsort(stable=True)], labels.bincount()
+    turns = torch.arange(len(labels)) - (sizes.cumsum(0) - sizes)[labels[by_class]]
+    return by_class[turns.argsort(stable=True)[:count]]
 
 
 def _listed(values: Any) -> list[float]:

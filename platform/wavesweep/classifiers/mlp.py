@@ -15,6 +15,7 @@ class MlpConfig(Settings):
     hidden: int = Field(256, ge=2, le=16_384)
     """The width of both hidden layers."""
     activation: Literal["prelu", "leaky_relu"] = "prelu"
+    """After the second layer."""
     dropout: float = Field(0.0, ge=0, lt=1)
     """Before the last layer."""
 

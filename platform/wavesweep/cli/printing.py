@@ -37,6 +37,8 @@ def print_table(table: tables.Table, most_rows: int | None = None) -> None:
 
 def print_result(summary: Summary, out: str, promoted_version: int | None) -> None:
     print_table(tables.leaderboard(summary, narrow=True), LEADERS_SHOWN)
+    if summary.encoders:
+        print_table(tables.encoders(summary))
     if summary.cells:
         print_table(tables.cells(summary))
     print("\n".join(verdict(summary)))

@@ -54,7 +54,7 @@ def check(file: StudyFile, data: Data = None, out: Out = OUT, sets: Sets = None,
 
 
 def fetch(file: StudyFile, data: Data = None, sets: Sets = None) -> None:
-    """Download and decode a study's data beforehand, for a job that has no network."""
+    """Download and decode a study's data and models beforehand, for a job that has no network."""
     print(f"{wavesweep.fetch_data(file, data, overrides(sets)):,} recordings are ready.")
 
 
@@ -63,11 +63,12 @@ def report(name: StudyName, out: Out = OUT) -> None:
     print(wavesweep.build_report(name, out))
 
 
-def schema() -> None:
+def schema(markdown: Annotated[bool, typer.Option("--markdown", help="Print tables for people.")] = False) -> None:
     """Print the JSON Schema of a study file, for editors."""
+    from wavesweep.study.reference import study_reference
     from wavesweep.study.schema import study_schema
 
-    print(json.dumps(study_schema(), indent=1))
+    print(study_reference().rstrip() if markdown else json.dumps(study_schema(), indent=1))
 
 
 @contextmanager

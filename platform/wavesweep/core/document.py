@@ -19,7 +19,7 @@ MAX_VALUES = 10_000
 MAX_DEPTH = 20
 ENDLESS_WORD = re.compile(r"([^\s/]{300})[^\s/]+")  # quoted whole, it would bury the message
 # On a command line these are typed bare, though YAML would read 2024 or {label} as something else.
-TEXT_KEYS = ("name", "data.source", "data.local_copy", "data.root", "data.pattern", "search.start_from")
+TEXT_KEYS = ("name", "pretrained", "data.source", "data.local_copy", "data.root", "data.pattern", "search.start_from")
 
 
 @dataclass

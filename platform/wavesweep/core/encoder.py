@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
@@ -45,6 +45,14 @@ class Encoder(nn.Module):
         self.prepare: Prepare | TextStep = Prepare(config.centre, config.normalise)
         self.code_shape = (signal.samples,)
 
+    @classmethod
+    def completed(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """The settings that a bundle stores. Here an encoder adds what it would otherwise need files for."""
+        return settings
+
+    def begin_training(self) -> None:
+        """Load any weights that training starts from. A bundle has its own."""
+
     def fit_statistics(self, waveforms: Iterator[Tensor]) -> None:
         """Fill buffers from batches of prepared training windows. Called once, before training."""
 
@@ -67,6 +75,8 @@ class FramedEncoder(Encoder):
     """Samples from one frame to the next."""
     frames_key: str
     """Equal for two encoders whose prepared windows give equal frames."""
+    is_costly: ClassVar[bool] = False
+    """Whether frames are kept on a GPU too, and even where they are too coarse for the shift."""
 
     def frames(self, waveform: Tensor, then_silence: bool = False) -> Tensor:
         """(batch, samples) → (batch, ..., frames). `then_silence` adds the frame that a shift would fill with."""

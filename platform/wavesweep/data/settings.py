@@ -36,6 +36,7 @@ class DataSettings(Settings):
     root: str | None = None
     """The folder that a sheet's paths start from. By default the sheet's own."""
     columns: Columns = Columns()
+    """What a sheet's header calls `path`, `text`, `label`, `speaker`, `split`, `fold`, `start` or `end`."""
     pattern: str | None = Field(None, max_length=200)
     """Reads a file's name, as in `{label}_{speaker}_{take}`."""
     negatives: str | list[str] | None = None
@@ -62,6 +63,8 @@ class DataSettings(Settings):
     """Decides splits, folds and training subsets."""
     folds: Folds | None = None
     """Score trials by cross-validation over this many grouped folds of the non-test data."""
+    cross_validate_below: int = Field(0, ge=0)
+    """Set `folds` by itself where a validation split would have fewer recordings than this, or under eight speakers."""
     test_folds: Folds | None = None
     """Repeat the whole selection for this many test folds, and pool their predictions."""
     train_size: int | None = Field(None, ge=2)

@@ -10,13 +10,12 @@ from wavesweep.core.encoder import Signal
 from wavesweep.core.errors import suggest
 from wavesweep.core.registry import CLASSIFIERS, register_encoder
 from wavesweep.core.settings import Settings
-from wavesweep.encoders.logmel import LogMelEncoder
-from wavesweep.encoders.spectral import SpectralConfig
+from wavesweep.encoders.logmel import LogMelConfig, LogMelEncoder
 
 
-class EmbeddingConfig(SpectralConfig):
+class EmbeddingConfig(LogMelConfig):
     bands: int = Field(60, ge=2, le=512)
-    """Mel bands, from `low_hz` to half the sample rate."""
+    """Mel bands, from `low_hz` to `high_hz`."""
     dimensions: int = Field(8, ge=1, le=4096)
     """The code's width. `quantum_svm` takes one qubit more."""
     network: str = "matchboxnet"

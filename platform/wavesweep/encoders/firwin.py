@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from wavesweep.core.encoder import Encoder, Signal
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.registry import register_encoder
-from wavesweep.core.tensors import in_bfloat16
+from wavesweep.core.tensors import in_bfloat16, in_parts
 from wavesweep.encoders.firwin_filtering import Exact, Filtering, Strided, decimate
 from wavesweep.encoders.firwin_settings import FirwinConfig, for_block
 from wavesweep.encoders.firwin_taps import FilterBank
@@ -112,6 +112,5 @@ class FirwinEncoder(Encoder):
     def _compressed(self, code: Tensor) -> Tensor:
         if not (count := self.config.chunks):
             return code
-        steps = code.shape[2]
-        chunks = code.split([steps * (n + 1) // count - steps * n // count for n in range(count)], 2)
+        chunks = in_parts(code, count)
         return torch.stack([chunk.amax(2) if self.config.compressor == "max" else chunk.mean(2) for chunk in chunks], 2)

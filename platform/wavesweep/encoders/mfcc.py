@@ -17,7 +17,7 @@ class MfccConfig(SpectralConfig):
     coefficients: int = Field(40, ge=1)
     """How many are kept; at most `bands`."""
     bands: int = Field(128, ge=2, le=512)
-    """Mel bands, from `low_hz` to half the sample rate."""
+    """Mel bands, from `low_hz` to `high_hz`."""
     low_hz: float = Field(64, ge=0)
     """The lower edge of the first band."""
     window_ms: float = Field(25, gt=0)

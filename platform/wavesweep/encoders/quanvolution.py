@@ -10,17 +10,16 @@ from wavesweep.core.encoder import Signal
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.prepare import TINY
 from wavesweep.core.registry import register_encoder
-from wavesweep.encoders.logmel import LogMelEncoder
-from wavesweep.encoders.spectral import SpectralConfig
+from wavesweep.encoders.logmel import LogMelConfig, LogMelEncoder
 from wavesweep.quantum.circuit import quanvolution
 from wavesweep.quantum.simulator import Simulator
 
 QUBITS = 4
 
 
-class QuanvolutionConfig(SpectralConfig):
+class QuanvolutionConfig(LogMelConfig):
     bands: int = Field(60, ge=2, le=512)
-    """Mel bands, from `low_hz` to half the sample rate."""
+    """Mel bands, from `low_hz` to `high_hz`."""
     standardise: bool = False
     """Give each band zero mean and unit variance over the training data, before scaling from 0 to 1."""
     seed: int = Field(0, ge=0, lt=2**63)

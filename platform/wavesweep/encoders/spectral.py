@@ -12,16 +12,18 @@ from torch.nn import functional
 from wavesweep.core.encoder import EncoderConfig, FramedEncoder, Signal
 from wavesweep.core.errors import IncompatibleError
 from wavesweep.core.libraries import library
+from wavesweep.core.tensors import mean_and_deviation
 
 MAX_FFT = 2**15
-LEAST_DEVIATION = 1e-3
 
 
 class SpectralConfig(EncoderConfig):
     bands: int = Field(40, ge=2, le=512)
-    """Mel bands, from `low_hz` to half the sample rate."""
+    """Mel bands, from `low_hz` to `high_hz`."""
     low_hz: float = Field(20, ge=0)
     """The lower edge of the first band."""
+    high_hz: float | None = Field(None, gt=0)
+    """The upper edge of the last band. By default, and at most, half the sample rate."""
     window_ms: float = Field(30, gt=0)
     """The length of a frame."""
     hop_ms: float = Field(10, gt=0)
@@ -42,10 +44,10 @@ class SpectralEncoder(FramedEncoder):
     def __init__(self, config: SpectralConfig, signal: Signal, rows: int, slaney: bool, power_of_two: bool) -> None:
         super().__init__(config, signal)
         window, hop = (round(ms * signal.sample_rate / 1000) for ms in (config.window_ms, config.hop_ms))
-        if not (2 <= window <= signal.samples and hop and config.low_hz < signal.sample_rate / 2):
+        if not (2 <= window <= signal.samples and hop and config.low_hz < _highest(config, signal.sample_rate)):
             raise IncompatibleError(
                 f"Frames of {config.window_ms:g} ms every {config.hop_ms:g} ms from {config.low_hz:g} Hz do not fit "
-                f"{signal.samples} samples at {signal.sample_rate} Hz. Change window_ms, hop_ms or low_hz."
+                f"{signal.samples} samples at {signal.sample_rate} Hz. Change window_ms, hop_ms or the range."
             )
         fft = 2 ** (window - 1).bit_length() if power_of_two else window
         self.mel = _mel_without_empty_bands(config, signal.sample_rate, window, hop, fft, slaney)
@@ -69,15 +71,12 @@ class SpectralEncoder(FramedEncoder):
         return (frames - self.mean) / self.deviation
 
     def fit_frames(self, frames: Iterator[Tensor]) -> None:
-        if not self.standardise:
-            return
-        moments, count = torch.zeros(2, len(self.mean), dtype=torch.float64, device=self.mean.device), 0
-        for rows in frames:
-            moments += torch.stack([rows.mean((1, 3)).sum(0), rows.square().mean((1, 3)).sum(0)])
-            count += len(rows)
-        mean, square = moments[:, :, None] / count
-        self.mean.copy_(mean)
-        self.deviation.copy_((square - mean.square()).clamp_min(LEAST_DEVIATION**2).sqrt())
+        if self.standardise:
+            self.mean[:, 0], self.deviation[:, 0] = mean_and_deviation(frames, axis=2)
+
+
+def _highest(config: SpectralConfig, rate: int) -> float:
+    return min(config.high_hz or rate, rate // 2)
 
 
 def _mel_without_empty_bands(config: SpectralConfig, rate: int, window: int, hop: int, fft: int, slaney: bool) -> Any:
@@ -93,6 +92,7 @@ def _mel_without_empty_bands(config: SpectralConfig, rate: int, window: int, hop
                 hop_length=hop,
                 pad=(fft - window + 1) // 2,
                 f_min=config.low_hz,
+                f_max=_highest(config, rate),
                 n_mels=config.bands,
                 center=False,
                 norm="slaney" if slaney else None,

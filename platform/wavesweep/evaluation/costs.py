@@ -4,7 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import torch
@@ -48,6 +48,18 @@ def macs(model: Model) -> int:
     with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
         model.eval()(model.trial_window())
     return counter.get_total_flops() // 2
+
+
+@torch.no_grad()
+def activations(model: Model) -> int:
+    """The numbers that its layers put out for one window. Thin networks spend their time on these, not on MACs."""
+    counts: list[int] = []
+    layers = [each for each in model.modules() if isinstance(each, nn.Conv1d | nn.Conv2d | nn.Linear)]
+    with ExitStack() as hooks:
+        for layer in layers:
+            hooks.enter_context(layer.register_forward_hook(lambda _, given, out: counts.append(out.numel())))
+        model.eval()(model.trial_window())
+    return sum(counts)
 
 
 @torch.inference_mode()

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import safetensors.numpy
 import torch
-from scipy.spatial.distance import pdist
 
 from wavesweep.classifiers.kernel_svm import KernelSvm
 from wavesweep.core.folder import Files, Folder
@@ -65,6 +64,6 @@ class KernelView:
         """Cluster distance: the mean distance to a clip's own centroid, over the mean distance between centroids."""
         classes, own = np.unique(self.labels, return_inverse=True)
         centroids = np.array([self.points[self.labels == label].mean(0) for label in classes])
-        if not (between := pdist(centroids)).any():
+        if not (between := torch.pdist(torch.from_numpy(centroids)).numpy()).any():
             return {}
         return {"cluster_distance": float(np.linalg.norm(self.points - centroids[own], axis=1).mean() / between.mean())}

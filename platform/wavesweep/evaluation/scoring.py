@@ -42,7 +42,7 @@ class Feed:
             return
 
         def compute(windows: np.ndarray) -> np.ndarray:
-            return encoder.frames(self.prepared(encoder.prepare, windows), then_silence=True).numpy()
+            return encoder.frames(self.prepared(encoder.prepare, windows), then_silence=True).cpu().numpy()
 
         name = hashlib.sha256(f"{self.dataset.fingerprint} {key}".encode() + starts.tobytes()).hexdigest()[:32]
         with suppress(OSError):
@@ -53,7 +53,7 @@ class Feed:
     def frames(self, encoder: FramedEncoder, windows: np.ndarray) -> Tensor:
         """With a last frame of silence."""
         if store := self._stores.get(encoder.frames_key):
-            return torch.from_numpy(store.rows[windows])
+            return to_device(store.rows[windows], self.device)
         return encoder.frames(self.prepared(encoder.prepare, windows), then_silence=True)
 
     def frames_in_order(self, encoder: FramedEncoder, windows: np.ndarray) -> Iterator[Tensor]:

@@ -61,6 +61,19 @@ class CellResult(BaseModel):
     """On test data: the first cell of the same training size, less this one. That pairing is fixed before any score."""
 
 
+class EncoderResult(BaseModel):
+    """How one kind of encoder did in the search."""
+
+    kind: str
+    trial: int
+    """Its best."""
+    score: float
+    """On validation data. With test folds, the mean of each one's best."""
+    latency_ms: float
+    behind_winner: Difference | None
+    """The winner's encoder less this one. In a race, both are taken from the last round that this one reached."""
+
+
 class ShiftResponse(BaseModel):
     milliseconds: list[float]
     probability: list[float]
@@ -100,6 +113,7 @@ class Summary(BaseModel):
     score: Score
     objectives: list[str]
     limits: dict[str, float]
+    strategy: str
     seed: int
     seeds_asked: int
     """For confirmation. Time may have allowed fewer."""
@@ -114,6 +128,7 @@ class Summary(BaseModel):
 
     best: Best | None = None
     finalists: list[Finalist] = []
+    encoders: list[EncoderResult] = []
     cells: list[CellResult] = []
     pareto: list[int] = []
     ranking: list[int] = []

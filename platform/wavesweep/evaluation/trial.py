@@ -10,7 +10,12 @@ Params = dict[str, Any]
 """Every setting of a configuration, by dotted path."""
 CANDIDATE = "candidate"
 TRAIN_SIZE = "data.train_size"
+ENCODER, EPOCHS, PASSES = "encoder.kind", "training.epochs", "training.passes"
 Collapse = Literal["the identity", "a constant"]
+
+
+def all_passes(params: Params) -> float:
+    return params[EPOCHS] * params[PASSES]
 
 
 class Trial(BaseModel):
@@ -20,6 +25,10 @@ class Trial(BaseModel):
     seed: int
     cell: int = 0
     test_fold: int = 0
+    round: int = 0
+    """Of a race."""
+    share: float = 1.0
+    """Of the training that the study file asks for. A race gives less at first."""
     epochs: int = 0
     best_epoch: int = 0
     seconds: float = 0.0

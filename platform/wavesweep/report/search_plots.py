@@ -7,7 +7,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentF
 
 from wavesweep.evaluation.metrics import COSTS
 from wavesweep.evaluation.summary import Summary
-from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
+from wavesweep.evaluation.trial import PASSES, TRAIN_SIZE, Trial
 from wavesweep.report.canvas import BLUE, GREY, ORANGE, Plot, plot
 from wavesweep.report.wording import describe_params, short_names, spoken
 
@@ -46,15 +46,21 @@ def _over_time(summary: Summary, scored: list[Trial]) -> Plot:
         axes.set_xlim(0, 1.05 * max(minutes[-1], 0.01))
         figure.legend(loc="outside upper right", ncols=2)
 
-    return plot("Score over time", "A line that is still rising suggests that more trials would help.", draw)
+    return plot("Score over time", "A line that is still rising suggests that more trials or minutes would help.", draw)
 
 
 def _learning_curves(summary: Summary, scored: list[Trial], winner: Trial) -> Plot:
     def draw(figure: Figure) -> None:
-        axes = _score_axes(figure, summary, "epoch")
+        is_race = summary.strategy == "race"
+        axes = _score_axes(figure, summary, "passes over the training data" if is_race else "epoch")
         for trial in [*scored[:CURVES_DRAWN], winner]:
             scores = [row.get(summary.score, np.nan) for row in trial.history]
-            axes.plot(range(1, len(scores) + 1), scores, color=GREY, linewidth=0.8)
+            axes.plot(
+                np.arange(1, len(scores) + 1) * (trial.params[PASSES] if is_race else 1),
+                scores,
+                color=GREY,
+                linewidth=0.8,
+            )
         axes.lines[-1].set(color=ORANGE, linewidth=2, marker="o", markersize=3, label=f"trial {winner.id}")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         figure.legend(loc="outside upper right")

@@ -11,8 +11,8 @@ from wavesweep.evaluation.intervals import Difference, Estimate
 from wavesweep.evaluation.metrics import COSTS
 from wavesweep.evaluation.review import Review
 from wavesweep.evaluation.summary import Best, Spread, Summary
-from wavesweep.evaluation.trial import Params, Trial
-from wavesweep.report.wording import describe_params, exact, short_names, show, spoken
+from wavesweep.evaluation.trial import CANDIDATE, PASSES, Params, Trial
+from wavesweep.report.wording import describe_params, exact, named_settings, short_names, show, spoken
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,12 @@ def leaderboard(summary: Summary, narrow: bool = False) -> Table:
         each.trial: each.scores for each in summary.finalists if each.seeds[0] != summary.trials[each.trial].seed
     }
     costs = [cost for cost in COSTS if cost == "parameters" or cost in (*summary.objectives, *summary.limits)]
-    names = (
-        ["epochs", "settings"] if narrow else [*short_names(summary.searched).values(), "epochs", "seconds", "status"]
-    )
+    is_race = summary.strategy == "race"
+    # A race's candidates search dozens of settings between them.
+    settings = short_names(each for each in summary.searched if each == CANDIDATE or not is_race)
+    length = ["round", "passes"] if is_race else ["epochs"]
+    names = [*length, "settings"] if narrow else [*settings.values(), *length, "seconds", "status"]
+    names += ["settings"] * (is_race and not narrow)
     merits = [each for each in summary.objectives if each not in (summary.score, *COSTS)]
     header = ["trial", spoken(summary.score), *["new seeds"] * bool(confirmed), *map(spoken, merits + costs), *names]
     rows = []
@@ -69,11 +72,14 @@ def leaderboard(summary: Summary, narrow: bool = False) -> Table:
         row += [spread(Spread.of(confirmed.get(number, [])))] * bool(confirmed)
         row += [percent(trial.metrics.get(merit)) for merit in merits]
         row += [entry(trial.metrics.get(cost)) for cost in costs]
+        passes = float(trial.epochs * trial.params.get(PASSES, 1))
+        trained = [entry(trial.round + 1), entry(passes)] if is_race else [entry(trial.epochs)]
         if narrow:
-            row += [entry(trial.epochs), Entry(describe_params(trial.params, summary.searched))]
+            row += [*trained, Entry(describe_params(trial.params, named_settings(summary.searched)))]
         else:
-            row += [entry(trial.params.get(path)) for path in summary.searched]
-            row += [entry(trial.epochs), entry(trial.seconds), Entry(_note(summary, trial))]
+            row += [entry(trial.params.get(path)) for path in settings]
+            row += [*trained, entry(trial.seconds), Entry(_note(summary, trial))]
+            row += [Entry(describe_params(trial.params, (p for p in summary.searched if p not in settings)))] * is_race
         rows.append(row)
     return Table(header, rows, None if winner is None else 0)
 
@@ -91,11 +97,25 @@ def finalists(summary: Summary) -> Table:
     rows = []
     for each in summary.finalists:
         text = points(each.behind_winner) or (f"failed on a new seed: {each.error}" if each.error else "wins")
-        settings = describe_params(summary.trials[each.trial].params, summary.searched)
+        settings = describe_params(summary.trials[each.trial].params, named_settings(summary.searched))
         fold = [entry(each.test_fold)] * bool(summary.data.test_folds)
         rows.append([entry(each.trial), *fold, spread(Spread.of(each.scores)), Entry(text), Entry(settings)])
     header = ["trial", *["test fold"] * bool(summary.data.test_folds), spoken(summary.score)]
     return Table([*header, "points behind the winner (95% interval)", "settings"], rows)
+
+
+def encoders(summary: Summary) -> Table:
+    costs, is_race = ["parameters", "encoder_bytes", "classifier_bytes", "code_bytes"], summary.strategy == "race"
+    rows = []
+    for each in summary.encoders:
+        trial = summary.trials[each.trial]
+        row = [Entry(each.kind), Entry(trial.params["classifier.kind"]), percent(each.score)]
+        row += [Entry(points(each.behind_winner)), *[entry(trial.round + 1)] * is_race]
+        sizes = [trial.metrics[cost] for cost in costs]
+        row += map(entry, [sizes[0], (sizes[1] + sizes[2]) / 1000, sizes[3] / 1000, each.latency_ms, each.trial])
+        rows.append(row)
+    header = ["encoder", "with", spoken(summary.score), "points behind (95% interval)", *["round"] * is_race]
+    return Table([*header, "parameters", "model KB", "code KB", "ms", "trial"], rows, highlighted=0)
 
 
 def grid_paths(grid: list[Params]) -> list[str]:
@@ -189,7 +209,7 @@ def mistakes(best: Best) -> Table:
 
 
 def trials_csv(summary: Summary) -> str:
-    fields = ["id", "status", "seed", "test_fold", "epochs", "best_epoch", "seconds"]
+    fields = ["id", "status", "seed", "test_fold", "round", "epochs", "best_epoch", "seconds"]
     metrics = list(dict.fromkeys(name for trial in summary.trials for name in trial.metrics))
     paths = list(dict.fromkeys([*summary.searched, *(path for trial in summary.trials for path in trial.params)]))
     chosen = list(dict.fromkeys(path for trial in summary.trials for path in trial.chosen))

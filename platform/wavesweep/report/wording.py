@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 
 from wavesweep.evaluation.summary import SYNTHETIC_NOTICE, Best, Summary
-from wavesweep.evaluation.trial import Params, Trial
+from wavesweep.evaluation.trial import CANDIDATE, Params, Trial
 from wavesweep.report.decision_wording import decision_sentences
 
 SPOKEN = {"latency_ms": "latency (ms)", "roc_auc": "ROC AUC", "macs": "multiply-accumulates"}
+MOST_SETTINGS_NAMED = 8
 CURES = {"the identity": "Lower", "a constant": "Raise"}
 
 
@@ -45,6 +46,11 @@ def describe_params(params: Params, paths: Iterable[str]) -> str:
     return ", ".join(f"{name}={show(params[path])}" for path, name in short_names(paths).items() if path in params)
 
 
+def named_settings(searched: Sequence[str]) -> Sequence[str]:
+    """Those that a line of text names. Where there are many, the candidate says most."""
+    return [CANDIDATE] if CANDIDATE in searched and len(searched) > MOST_SETTINGS_NAMED else searched
+
+
 def collapse_warning(trial: Trial) -> str:
     if not trial.collapse:
         return ""
@@ -63,7 +69,8 @@ def verdict(summary: Summary) -> list[str]:
         if errors and not any(trial.has_model for trial in summary.trials):
             return ["There is no winner: every trial failed.", f"The first error: {errors[0]}"]
         return ["There is no winner: no trial that may win finished within the limits."]
-    name = describe_params(best.params, dict.fromkeys(["encoder.kind", "classifier.kind", *summary.searched]))
+    searched = [] if summary.strategy == "race" else named_settings(summary.searched)
+    name = describe_params(best.params, dict.fromkeys(["encoder.kind", "classifier.kind", *searched]))
     judged = best.test or best.validation_detail
     sentences = [f"Trial {best.trial} wins, with {name}."]
     if not judged.better_than_chance and judged.better_on_these_groups and judged.resampled_groups:
@@ -78,6 +85,7 @@ def verdict(summary: Summary) -> list[str]:
         )
     elif best.test:
         sentences.append(f"On test data it scores {best.test}.")
+    sentences += _encoder_sentences(summary, best)
     sentences += decision_sentences(
         judged, best.decision, "test data" if best.test else "that same data" if judged.screening else "validation data"
     )
@@ -92,6 +100,31 @@ def verdict(summary: Summary) -> list[str]:
     if summary.trials[best.trial].status == "pruned":
         sentences.append("Time ran out before any trial finished. Raise search.minutes for a fully trained model.")
     return sentences + [SYNTHETIC_NOTICE] * summary.data.synthetic
+
+
+def _encoder_sentences(summary: Summary, best: Best) -> list[str]:
+    if not summary.encoders:
+        return []
+    leader, *others = summary.encoders
+    gaps = {each.kind: gap for each in others if (gap := each.behind_winner)}
+    costs = best.costs
+    sentences = [
+        f"The winner takes {show((costs['encoder_bytes'] + costs['classifier_bytes']) / 1000)} KB, and "
+        f"{costs['latency_ms']:.2g} ms for a window on one core."
+    ]
+    if not gaps:
+        return sentences
+    nearest = min(gaps, key=lambda kind: gaps[kind].mean)
+    points, (low, high) = 100 * gaps[nearest].mean, (100 * end for end in gaps[nearest].interval)
+    lead = f"is {points:.1f} points ({low:.1f} to {high:.1f}) ahead of"
+    if points < 0:
+        lead = f"is {-points:.1f} points ({-high:.1f} to {-low:.1f}) behind"
+    tied = [kind for kind, gap in gaps.items() if gap.interval[0] <= 0]
+    finding = (
+        f"{leader.kind} is not clearly better than {some_of(tied)}" if tied else f"{leader.kind} suits this data best"
+    )
+    when = " given equal time" * (summary.strategy == "race")
+    return [f"Of {len(others) + 1} encoders, {finding}. On validation data{when}, it {lead} {nearest}.", *sentences]
 
 
 def _validation_sentence(summary: Summary, best: Best) -> str:

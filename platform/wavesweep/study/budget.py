@@ -16,9 +16,9 @@ class Budget:
         self.record = record
         self._origin = started - record.notes.get("seconds", 0.0)
         self._saved = 0.0
-        self._asked = [trials_per_cell, minutes]
-        if record.notes.get("budget", {}).get("asked") != self._asked:
-            record.note("budget", {"asked": self._asked, "since": record.notes.get("seconds", 0.0), "closed": False})
+        self.asked = [trials_per_cell, minutes]
+        if record.notes.get("budget", {}).get("asked") != self.asked:
+            record.note("budget", {"asked": self.asked, "since": record.notes.get("seconds", 0.0), "closed": False})
         total = 60 * minutes if minutes else math.inf
         granted = max(total - record.notes["budget"]["since"], 0)
         self._end = total - min(CLOSING_SECONDS, CLOSING_SHARE * granted)  # for the test and the report
@@ -30,6 +30,10 @@ class Budget:
         return time.monotonic() - self._origin
 
     @property
+    def left(self) -> float:
+        return self._end - self.elapsed
+
+    @property
     def search_closed(self) -> bool:
         """Recorded, so that a restart in the middle of confirmation does not search on."""
         return self.record.notes["budget"]["closed"]
@@ -38,10 +42,10 @@ class Budget:
         self.record.note("budget", self.record.notes["budget"] | {"closed": True})
 
     def allows(self, seconds: float, reserved: float = 0.0) -> bool:
-        return self.elapsed + seconds + min(reserved, self._most_reserved) <= self._end
+        return seconds + min(reserved, self._most_reserved) <= self.left
 
     def deadline(self) -> float | None:
-        return time.time() + self._end - self.elapsed if self.is_timed else None
+        return time.time() + self.left if self.is_timed else None
 
     @property
     def is_due(self) -> bool:

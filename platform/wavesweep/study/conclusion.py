@@ -22,8 +22,9 @@ from wavesweep.evaluation.mistakes import Mistake, affordable, confident_mistake
 from wavesweep.evaluation.review import Scored, review
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.shift import shift_response
-from wavesweep.evaluation.summary import Best, CellResult, Finalist, Spread
+from wavesweep.evaluation.summary import Best, CellResult, EncoderResult, Finalist, Spread
 from wavesweep.evaluation.trial import TRAIN_SIZE, Params
+from wavesweep.study.contest import Contest
 from wavesweep.study.job import VALIDATION_FILE, Job
 from wavesweep.study.ranking import LATENCY, MACS
 from wavesweep.study.selection import Entry, Selection
@@ -70,6 +71,9 @@ class Conclusion:
         if not (self.selection.confirm.finalists and self.selection.seeds):
             return []
         return [self._finalist(entry, entries[0]) for entries in self.standings for entry in entries]
+
+    def encoders(self) -> list[EncoderResult]:
+        return Contest(self.selection, self._evidence, self._load).results()
 
     def cells(self, grid: list[Params]) -> list[CellResult]:
         by_cell = self.selection.cell_entries()

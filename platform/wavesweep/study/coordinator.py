@@ -1,6 +1,5 @@
 """Decides what trains next and records what comes back. It knows nothing of Ray."""
 
-import statistics
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,28 +8,25 @@ from wavesweep.bundle.store import load_bundle
 from wavesweep.core.errors import RunError
 from wavesweep.core.folder import Folder
 from wavesweep.evaluation.costs import latency_ms
-from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
 from wavesweep.study.budget import Budget
 from wavesweep.study.definition import Definition
 from wavesweep.study.distributions import label
-from wavesweep.study.early_stopping import stop_reason
 from wavesweep.study.job import Job, Progress
 from wavesweep.study.problem import Problem
-from wavesweep.study.proposals import Proposer
+from wavesweep.study.race import Race
 from wavesweep.study.ranking import LATENCY
 from wavesweep.study.record import Record
 from wavesweep.study.resources import Allotment
 from wavesweep.study.selection import Selection, search_job
 from wavesweep.study.shelf import Shelf
 from wavesweep.study.starts import stored_starts
+from wavesweep.study.tuning import Tuning
 from wavesweep.study.watcher import Watcher
 
 ATTEMPTS = 3
 FIRST_FEW = 5
 MOST_FIRST_FEW = 12
-TIME_MARGIN = 1.15
-TRIALS_TIMED = 20
-MOST_SORTED = 64
+STRATEGIES = {"tune": Tuning, "race": Race}
 
 Plan = Iterator[Job | None]
 """None means that nothing can start until a running job ends."""
@@ -56,13 +52,8 @@ class Coordinator:
         self.budget, self.watcher, self.allotment = budget, watcher, allotment
         self.shelf = Shelf(folder)
         self.selection = Selection(definition, problem, record)
-        self.lanes: dict[tuple[int, int], list[Trial]] = {
-            (test_fold, cell): []
-            for cell in range(len(definition.space.cells))
-            for test_fold in self.selection.test_folds
-        }
-        for trial in record.trials:
-            self.lanes[trial.test_fold, trial.cell].append(trial)
+        strategy = STRATEGIES[definition.file.search.strategy]
+        self.strategy = strategy(definition, self.selection, budget, stored_starts(folder), lambda: self.slots)
         self.running: dict[str, Job] = {}
         self.done = False
         self._retries: deque[Job] = deque()
@@ -109,8 +100,8 @@ class Coordinator:
         trial.history = trial.history[: progress.first_epoch] + progress.rows
         for name, value in progress.fields.items():
             setattr(trial, name, value)
-        if trial.status == "running" and job.is_search and self.definition.file.search.early_stopping:
-            trial.reason = stop_reason(trial, self.lanes[trial.test_fold, trial.cell], self.problem.goal)
+        if trial.status == "running" and job.is_search:
+            trial.reason = self.strategy.stop_reason(trial)
             if trial.reason:
                 best = trial.history[trial.best_epoch - 1] if trial.best_epoch else {}
                 trial.metrics = {name: value for name, value in best.items() if "train_" not in name} | trial.metrics
@@ -153,7 +144,7 @@ class Coordinator:
         del self.running[job.key]
         self.watcher.finished(job)
         if job.trial.status == "failed":
-            self._stop_if_all_fail(max(FIRST_FEW, min(len(self.lanes), MOST_FIRST_FEW)))
+            self._stop_if_all_fail(max(FIRST_FEW, min(len(self.strategy.lanes), MOST_FIRST_FEW)))
 
     def _stop_if_all_fail(self, enough: int) -> None:
         trials = self.record.trials
@@ -185,56 +176,18 @@ class Coordinator:
     def _search(self) -> Plan:
         for trial in [each for each in self.record.trials if each.status == "running"]:
             yield replace(search_job(trial), deadline=self.budget.deadline())
-        proposer = Proposer(
-            self.definition.space, self.problem, self.definition.file.search.seed, stored_starts(self.folder)
-        )
-        out_of_time = self.budget.search_closed
-        for round_ in range(self.definition.trials_per_cell):
-            if out_of_time:
-                return
-            # In the last round the longest go first, or one of them would end alone with the other cores idle.
-            is_last = round_ + 1 == self.definition.trials_per_cell and not self.budget.is_timed and self.slots > 1
-            held: list[Trial] = []
-            for (test_fold, cell), lane in self.lanes.items():
-                if len(lane) > round_:
-                    continue
-                if not self._has_time_for(lane, test_fold, cell):
-                    out_of_time = True
-                    continue
-                trial = proposer.propose(len(self.record.trials), cell, test_fold, lane)
-                self.record.add(trial)
-                lane.append(trial)
-                if trial.status != "running":
-                    self.watcher.finished(search_job(trial))
-                elif is_last and len(self.record.trials) > self.slots and len(self.lanes) <= MOST_SORTED:
-                    held.append(trial)
-                else:
-                    yield replace(search_job(trial), deadline=self.budget.deadline())
-            if len(held) > 1:
-                held.sort(key=lambda each: -self.problem.work(each.params))
-            yield from map(search_job, held)
-
-    def _has_time_for(self, lane: list[Trial], test_fold: int, cell: int) -> bool:
-        if not self.budget.is_timed:
-            return True
-        size = self.problem.goal.train_size
-        if self.definition.space.cells[cell].values.get(TRAIN_SIZE, size) == size and not any(
-            trial.status == "running" or trial.has_model
-            for trial in self.record.trials
-            if trial.test_fold == test_fold and trial.params.get(TRAIN_SIZE) == size
-        ):
-            return not lane or self.budget.allows(0)  # however short the time, there has to be a winner
-        timed = [trial.seconds for trial in (lane or self.record.trials)[-TRIALS_TIMED:] if trial.has_model]
-        later = [seconds for job, seconds in self.selection.confirmations() if job.key not in self.record.reruns]
-        reserved = sum(later) / self.slots + max(later, default=0) * (self.slots > 1) / 2
-        if self.problem.data_settings.folds or self.problem.data_settings.test_folds:
-            reserved += max(timed, default=0) * len(self.selection.test_folds)
-        return self.budget.allows(TIME_MARGIN * statistics.fmean(timed or [0]), TIME_MARGIN * reserved)
+        for new in () if self.budget.search_closed else self.strategy.trials():
+            if new and new.status != "running":
+                self.watcher.finished(search_job(new))
+            else:
+                yield new and replace(search_job(new), deadline=self.budget.deadline())
 
     def _confirm(self) -> Plan:
         for job, seconds in self.selection.confirmations():
             if job.key not in self.record.reruns:
-                if not self.budget.allows(seconds):
+                # One seed is worth a late end of the refits.
+                is_first = job.trial.seed == self.selection.seeds[0]
+                if not self.budget.allows(seconds, 0 if is_first else self.strategy.refit_seconds(seconds)):
                     return
                 yield replace(job, deadline=self.budget.deadline())
 

@@ -3,7 +3,7 @@
 import copy
 import importlib.util
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,9 @@ from wavesweep.core.plugins import Plugin
 from wavesweep.core.validation import validated
 from wavesweep.data.settings import DataSettings
 from wavesweep.data.sources import BUILT_IN
+from wavesweep.data.traits import Traits
+from wavesweep.evaluation.trial import TRAIN_SIZE
+from wavesweep.study.model_names import pretrained_models, with_model_folders
 from wavesweep.study.settings import MAX_TRIALS, StudyFile
 from wavesweep.study.space import Options, Space
 from wavesweep.study.space_reader import REGISTRIES, read_setting, read_space
@@ -34,6 +37,16 @@ class Definition:
         wanted = math.ceil((search.trials or (MAX_TRIALS if search.minutes else DEFAULT_TRIALS)) / len(cells))
         return wanted if search.trials else int(min(wanted, max(cell.size for cell in cells)))
 
+    def suited_to(self, traits: Traits) -> Definition:
+        """With every `auto` worked out for this data."""
+        train_size = self.space.candidates[0].settings.get(TRAIN_SIZE)
+        return replace(self, space=read_space(self.document, self.file, train_size, traits))
+
+    @property
+    def pretrained_models(self) -> list[str]:
+        """Those that its encoders may use."""
+        return list(dict.fromkeys(model for each in self.space.candidates for model in pretrained_models(each)))
+
     def portable(self, name: str, plugin_paths: list[str]) -> dict[str, Any]:
         """The file's values with every override applied, for a copy that is kept elsewhere."""
         values: dict[str, Any] = copy.deepcopy(self.document.values) | {"name": name}
@@ -42,6 +55,7 @@ class Definition:
 
 
 def define(document: Document) -> Definition:
+    document.values = with_model_folders(document.values, document.folder)
     # A heading with nothing under it is the same as none.
     values = {key: copy.deepcopy(value) for key, value in document.values.items() if value is not None}
     data = values.get("data")
@@ -50,7 +64,7 @@ def define(document: Document) -> Definition:
     paths = _data_paths(file.data, document.folder)
     file = file.model_copy(update={"data": file.data.model_copy(update=paths)})
     plugins = [_run_plugin(document, index, path) for index, path in enumerate(file.plugins)]
-    space = read_space(document, file, train_size)
+    space = read_space(document, file, train_size, None)
     _require_files_for_components(document, space, plugins)
     return Definition(document, file, space, plugins)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from wavesweep.evaluation.metrics import COSTS, SCORES, Metrics
-from wavesweep.evaluation.trial import Trial
+from wavesweep.evaluation.trial import EPOCHS, Trial
 from wavesweep.study.ranking import Goal
 
 GRACE_SHARE = 1 / 3
@@ -25,7 +25,7 @@ def stop_reason(trial: Trial, cell_trials: Sequence[Trial], goal: Goal) -> str |
     """
     if any(each not in (*SCORES, *COSTS) for each in goal.objectives):
         return None  # a trial that trails on accuracy may lead on these
-    planned, done = trial.params["training.epochs"], len(trial.history)
+    planned, done = trial.params[EPOCHS], len(trial.history)
     grace = max(GRACE_SHARE, trial.params["training.warmup"] + AFTER_WARMUP_SHARE)
     if done < max(GRACE_EPOCHS, grace * planned) or done >= planned:
         return None

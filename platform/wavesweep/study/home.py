@@ -72,6 +72,7 @@ def identity(definition: Definition, problem: Problem) -> dict[str, Any]:
         **{f"decision.{name}": value for name, value in decision.items()},
         **definition.space.describe(),
         **({"resources.workers": workers} if (workers := definition.file.resources.workers) > 1 else {}),
+        "search.strategy": definition.file.search.strategy,
         "search.seed": definition.file.search.seed,
         "search.objectives": problem.goal.objectives,
         **{f"the code in {plugin.name}": plugin.digest[:8] for plugin in definition.plugins},

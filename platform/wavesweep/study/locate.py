@@ -9,6 +9,7 @@ from wavesweep.core.errors import InputError, suggest
 from wavesweep.core.paths import is_url, typed_path
 from wavesweep.data.remote import on_this_machine
 from wavesweep.data.sources import BUILT_IN
+from wavesweep.study.model_names import with_model_folders
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -49,7 +50,9 @@ def _from_here(key: str, value: Any) -> Any:
     is_path = key in ("data.local_copy", "data.root", "data.negatives") or (
         key == "data.source" and value not in BUILT_IN
     )
-    if not (is_path and value and isinstance(value, str | Path)) or is_url(value):
+    if not is_path:
+        return with_model_folders(value, Path(), tuple(key.split(".")))
+    if not (value and isinstance(value, str | Path)) or is_url(value):
         return value
     path = typed_path(value)
     return path.parent.resolve() / path.name

@@ -26,6 +26,7 @@ def write_outputs(coordinator: Coordinator, with_winner: bool) -> Summary:
         conclusion = Conclusion(coordinator.selection, folder)
         summary.best = best = conclusion.best()
         summary.finalists = conclusion.finalists()
+        summary.encoders = conclusion.encoders()
         summary.cells = conclusion.cells(summary.grid)
         origin = {"study": summary.name, "trial": best.trial, "seed": best.seed, "data": summary.data.fingerprint}
         staged = folder / f".{BEST_FOLDER}"
@@ -64,6 +65,7 @@ def _summarise(coordinator: Coordinator) -> Summary:
         score=goal.score,
         objectives=goal.objectives,
         limits=goal.limits,
+        strategy=file.search.strategy,
         seed=file.search.seed,
         seeds_asked=file.confirm.seeds if file.confirm.finalists else 0,
         searched=space.searched,
@@ -74,7 +76,8 @@ def _summarise(coordinator: Coordinator) -> Summary:
         versions={"python": platform.python_version()} | {name: version(name) for name in RECORDED_PACKAGES},
         pareto=[trial.id for front in fronts for trial in front] if len(goal.objectives) > 1 else [],
         ranking=[t.id for t in sorted(goal.best_first(trials), key=lambda t: (t.id not in usable, not t.epochs))],
-        importance=importance(space, trials, goal.score),
+        # In a race, scores differ mostly by the time that a trial was given.
+        importance=importance(space, trials, goal.score) if file.search.strategy == "tune" else {},
         trials=trials,
     )
 

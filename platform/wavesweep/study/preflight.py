@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from wavesweep.core.folder import Folder
 from wavesweep.data.ledger import Ledger
+from wavesweep.data.traits import Traits
+from wavesweep.encoders.pretrained_files import architecture_of
 from wavesweep.evaluation.data_summary import DataSummary
 from wavesweep.evaluation.trial import Params, Trial
 from wavesweep.study.data_summary import summarise_data
@@ -51,10 +53,14 @@ class Preflight:
 def preflight(definition: Definition, workspace: Folder, is_cluster: bool = False) -> Preflight:
     """It only reads the workspace."""
     allotment = Allotment(definition, is_cluster)
-    starts, ledger = find_starts(workspace, definition), earlier_deals(workspace, definition.file.name)
+    ledger = earlier_deals(workspace, definition.file.name)
     problem = Problem.load(definition, ledger, allotment.memory)
-    file, cells = definition.file, definition.space.cells
-    proposer = Proposer(definition.space, problem, file.search.seed)
+    definition = definition.suited_to(Traits.of(problem.dataset, problem.partitions[0].non_test))
+    for model in definition.pretrained_models:
+        architecture_of(model)
+    file, cells, starts = definition.file, definition.space.cells, find_starts(workspace, definition)
+    middles = [each.middle for each in definition.space.candidates if file.search.strategy == "race"]
+    proposer = Proposer(definition.space, problem, file.search.seed, middles)
     firsts = [proposer.propose(0, number, 0, []) for number in range(min(len(cells), CELLS_SCREENED))]
     left_out = [(cells[trial.cell].values, trial.left_out[0]) for trial in firsts if trial.reason]
     if len(left_out) == len(cells):

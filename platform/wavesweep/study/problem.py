@@ -1,6 +1,7 @@
 """A study's data and settings, with all that a worker needs to turn `params` into a model."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -11,21 +12,23 @@ from pydantic import ValidationError
 
 from wavesweep.audio.windows import windows_at_once
 from wavesweep.core.classifier import Workload
-from wavesweep.core.errors import IncompatibleError, suggest
+from wavesweep.core.errors import IncompatibleError, InputError, suggest
 from wavesweep.core.model import Model, without_kind
 from wavesweep.core.plugins import Plugin
+from wavesweep.core.registry import ENCODERS
 from wavesweep.core.spec import ModelSpec
 from wavesweep.data.clip import folded
 from wavesweep.data.dataset import Dataset
+from wavesweep.data.folds import partitioned
 from wavesweep.data.ledger import Ledger
 from wavesweep.data.load import load_dataset
 from wavesweep.data.settings import DataSettings
-from wavesweep.data.splits import Fold, Partition, make_partitions, with_given_folds
+from wavesweep.data.splits import Fold, Partition
 from wavesweep.evaluation.costs import macs, sizes
 from wavesweep.evaluation.false_alarms import has_negatives
 from wavesweep.evaluation.judge import Judge
 from wavesweep.evaluation.metrics import RANKING_MERITS, SCORES, Metrics, Score, default_score
-from wavesweep.evaluation.trial import TRAIN_SIZE, Params
+from wavesweep.evaluation.trial import ENCODER, TRAIN_SIZE, Params, all_passes
 from wavesweep.study.definition import Definition
 from wavesweep.study.job import Refit
 from wavesweep.study.ranking import MACS, Goal
@@ -70,7 +73,7 @@ class Problem:
     def load(cls, definition: Definition, ledger: Ledger | None = None, memory: float = math.inf) -> Problem:
         settings, search = definition.file.data, definition.file.search
         dataset = load_dataset(settings)
-        partitions = make_partitions(dataset, settings, ledger)
+        settings, partitions = partitioned(dataset, settings, ledger)
         usual = default_score(dataset.labels)
         objectives: list[str] = list(dict.fromkeys(search.objectives or [usual]))
         score: Score = next((each for objective in objectives for each in SCORES if each == objective), usual)
@@ -87,11 +90,11 @@ class Problem:
                     ("data", "train_size"),
                     f"{size} is not possible. Choose from {len(dataset.classes)} (one a class) to {available} (all).",
                 )
-        return cls(dataset, with_given_folds(dataset, settings), partitions, goal, judge, definition.plugins, memory)
+        return cls(dataset, settings, partitions, goal, judge, definition.plugins, memory)
 
     def spec(self, params: Params) -> ModelSpec:
         return ModelSpec(
-            encoder=section_of(params, "encoder"),
+            encoder=ENCODERS[params[ENCODER]].completed(section_of(params, "encoder")),
             classifier=section_of(params, "classifier"),
             classes=self.dataset.classes,
             sample_rate=self.dataset.sample_rate,
@@ -124,26 +127,24 @@ class Problem:
                 self._check_memory(model, params)
                 costs = sizes(model)
             if self.goal.needs(MACS) and not self.goal.broken_limit(costs):
-                costs[MACS] = _macs(model.spec.model_dump_json())
+                costs[MACS] = _counted(macs, model.spec.model_dump_json())
             return costs
-        except IncompatibleError:
+        except InputError:
             raise
         except Exception:
             # A constructor may need real values. If it is simply broken, its trial fails with the cause.
             return {}
 
-    def work(self, params: Params) -> float:
-        """In proportion to a trial's time, roughly."""
+    def count(self, counter: Callable[[Model], int], params: Params) -> int:
+        """`macs` or `activations`, for one window."""
         try:
-            size = params.get(TRAIN_SIZE) or len(self.dataset)
-            return (
-                _macs(self.spec(params).model_dump_json())
-                * params["training.epochs"]
-                * params["training.passes"]
-                * size
-            )
+            return _counted(counter, self.spec(params).model_dump_json())
         except Exception:  # its trial fails with the cause
             return 0
+
+    def work(self, params: Params) -> float:
+        """In proportion to a trial's time, roughly."""
+        return self.count(macs, params) * all_passes(params) * (params.get(TRAIN_SIZE) or len(self.dataset))
 
     def _check_memory(self, model: Model, params: Params) -> None:
         dataset, settings = self.dataset, self.data_settings
@@ -163,9 +164,9 @@ class Problem:
 
 
 @lru_cache(maxsize=1024)
-def _macs(spec: str) -> int:
+def _counted(counter: Callable[[Model], int], spec: str) -> int:
     with torch.random.fork_rng(devices=[]):
-        return macs(Model(ModelSpec.model_validate_json(spec)))
+        return counter(Model(ModelSpec.model_validate_json(spec)))
 
 
 def _positive(definition: Definition, dataset: Dataset, partitions: list[Partition]) -> int | None:

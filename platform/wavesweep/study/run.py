@@ -50,6 +50,7 @@ def run_study(
         if address:
             held.enter_context(joined_ray(address))
         checked = preflight(definition, workspace, bool(address))  # before anything in the workspace is touched
+        definition = checked.definition
         for sentence in data_sentences(checked.outline.data):
             say(sentence)
         held.callback(drop_unused_frames)

@@ -4,8 +4,10 @@ from typing import Any
 
 from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
 from wavesweep.core.settings import Settings
+from wavesweep.data.traits import Traits
 from wavesweep.study.settings import StudyFile
 from wavesweep.study.space_reader import FORMS, REGISTRIES, SECTIONS
+from wavesweep.study.suiting import AUTO, suited_settings
 from wavesweep.training.settings import TrainingSettings
 
 Schema = dict[str, Any]
@@ -14,7 +16,7 @@ Schema = dict[str, Any]
 def study_schema() -> Schema:
     schema: Schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | StudyFile.model_json_schema()
     definitions = schema["$defs"]
-    definitions["training"] = _closed(_searchable_settings(TrainingSettings))
+    definitions["training"] = _closed(_searchable_settings("training", TrainingSettings))
     for section, registry in REGISTRIES.items():
         built_in = {kind: each for kind, each in sorted(registry.items()) if each.__module__.startswith("wavesweep.")}
         definitions[section] = {
@@ -24,7 +26,7 @@ def study_schema() -> Schema:
             "allOf": [
                 {
                     "if": {"properties": {"kind": {"const": kind}}},
-                    "then": _closed({"kind": {}} | _searchable_settings(component.Config)),
+                    "then": _closed({"kind": {}} | _searchable_settings(section, component.Config)),
                 }
                 for kind, component in built_in.items()
             ],
@@ -46,8 +48,11 @@ def _one_of(properties: dict[str, Any]) -> Schema:
     return _closed(properties) | {"minProperties": 1, "maxProperties": 1}
 
 
-def _searchable_settings(config: type[Settings]) -> dict[str, Schema]:
-    return {name: _searchable(setting) for name, setting in config.model_json_schema()["properties"].items()}
+def _searchable_settings(section: str, config: type[Settings]) -> dict[str, Schema]:
+    settings = {name: _searchable(setting) for name, setting in config.model_json_schema()["properties"].items()}
+    for name in (each for each in settings if f"{section}.{each}" in suited_settings(Traits())):
+        settings[name]["anyOf"].append({"const": AUTO})
+    return settings
 
 
 def _searchable(setting: Schema, forms: tuple[str, ...] = FORMS) -> Schema:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from wavesweep.core.seeds import derive_seed
 from wavesweep.evaluation.metrics import COSTS, Metrics
-from wavesweep.evaluation.trial import Trial
+from wavesweep.evaluation.trial import EPOCHS, Trial
 from wavesweep.study.definition import Definition
 from wavesweep.study.distributions import label
 from wavesweep.study.job import Job, Refit
@@ -51,7 +51,10 @@ class Selection:
 
     def finalists(self, test_fold: int) -> list[Trial]:
         distinct: dict[str, Trial] = {}
-        for trial in self.goal.contenders(each for each in self.record.trials if each.test_fold == test_fold):
+        own = [trial for trial in self.record.trials if trial.test_fold == test_fold]
+        # In a race, one that was left behind half trained had its chance.
+        latest = max((trial.round for trial in self.goal.usable(own)), default=0)
+        for trial in self.goal.contenders(t for t in own if t.share == 1 or t.round == latest):
             distinct.setdefault(label(trial.params), trial)
             if len(distinct) >= self.confirm.finalists:
                 break
@@ -148,4 +151,4 @@ class Selection:
 
 
 def _full_seconds(trial: Trial) -> float:
-    return trial.seconds * (1 if trial.status == "complete" else trial.params["training.epochs"] / trial.epochs)
+    return trial.seconds * (1 if trial.status == "complete" else trial.params[EPOCHS] / trial.epochs)

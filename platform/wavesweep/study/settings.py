@@ -16,6 +16,8 @@ MAX_TRIALS = 100_000
 
 
 class SearchSettings(Settings):
+    strategy: Literal["tune", "race"] = "tune"
+    """`tune` trains each trial in full. `race` trains every candidate briefly, and gives `minutes` to the best."""
     trials: int | None = Field(None, ge=1, le=MAX_TRIALS)
     """The total, rounded up so that grid cells get equal shares. By default 20, or as many as `minutes` allows."""
     minutes: PositiveFloat | None = None
@@ -25,7 +27,7 @@ class SearchSettings(Settings):
     objectives: Annotated[list[Objective], Field(min_length=1)] | None = None
     """The first picks the winner from the Pareto front. By default accuracy, or balanced accuracy if classes differ."""
     limits: dict[Cost, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
-    """Upper bounds that the winner must meet."""
+    """Upper bounds on costs that the winner must meet, such as `{parameters: 100000, latency_ms: 5}`."""
     early_stopping: bool = True
     """Stop a trial that is too far behind its own cell's trials to catch up."""
     start_from: str | None = None
@@ -67,11 +69,14 @@ class StudyFile(Settings):
     data: DataSettings
     plugins: list[str] = Field(default_factory=list)
     """Python files that register your own encoders and classifiers."""
+    pretrained: str | None = Field(None, min_length=1)
+    """The model for encoders with `model: auto`. With none, those candidates are left out."""
     encoder: dict[str, Any] | None = None
     """A `kind` and its settings."""
     classifier: dict[str, Any] | None = None
     """A `kind` and its settings."""
     training: dict[str, Any] = Field(default_factory=dict)
+    """How each trial is trained."""
     candidates: dict[Literal["choice", "grid"], dict[str, dict[str, Any]]] | None = None
     """Named alternatives. Each one's encoder and classifier replace the top-level ones; its training is merged in."""
     search: SearchSettings = SearchSettings()

@@ -35,6 +35,8 @@ def _repeat(document: Document, summary: Summary, trial_id: int) -> Definition:
         TRAIN_SIZE: trial.params.get(TRAIN_SIZE),
         "training.precision": trial.precision,
         "search.seed": trial.seed,
+        "pretrained": None,
+        "search.strategy": None,
         "search.minutes": None,
         "search.limits": None,
         "search.start_from": None,

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from wavesweep.evaluation.trial import CANDIDATE, TRAIN_SIZE, Params
+from wavesweep.evaluation.trial import CANDIDATE, EPOCHS, PASSES, TRAIN_SIZE, Params
+from wavesweep.training.settings import TrainingSettings
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,16 @@ class Candidate:
             for path, setting in sorted(self.settings.items())
             if isinstance(setting, Dimension) and not is_grid(setting)
         }
+
+    @property
+    def middle(self) -> Params:
+        """With the middle of each range, and the first value of each choice."""
+        return self.fixed | {path: each.at(0.5 * isinstance(each, Range)) for path, each in self.free.items()}
+
+    @property
+    def length_of_training(self) -> Params:
+        usual = TrainingSettings()
+        return {EPOCHS: self.settings.get(EPOCHS, usual.epochs), PASSES: self.settings.get(PASSES, usual.passes)}
 
 
 @dataclass(frozen=True)

@@ -9,31 +9,41 @@ from wavesweep.core.document import Document, Key
 from wavesweep.core.errors import suggest
 from wavesweep.core.registry import CLASSIFIERS, ENCODERS
 from wavesweep.core.settings import Settings
+from wavesweep.core.spec import Input
 from wavesweep.core.validation import explain
-from wavesweep.evaluation.trial import TRAIN_SIZE
+from wavesweep.data.traits import Traits
+from wavesweep.evaluation.trial import ENCODER, TRAIN_SIZE
 from wavesweep.study.settings import StudyFile
 from wavesweep.study.space import Candidate, Dimension, Options, Range, Space
+from wavesweep.study.suiting import AUTO, suited_settings
 from wavesweep.training.settings import TrainingSettings
 
 FORMS = ("int", "uniform", "log", "choice", "grid")
 REGISTRIES: dict[str, Any] = {"encoder": ENCODERS, "classifier": CLASSIFIERS}
 SECTIONS = (*REGISTRIES, "training")
 MAX_CELLS = 10_000
+MODEL = "encoder.model"
 
 Written = dict[str, tuple[Key, Any]]
 """A section's settings, each with the key of the section that it was written in."""
 
 
-def read_space(document: Document, file: StudyFile, train_size: int | Options | None) -> Space:
+def read_space(document: Document, file: StudyFile, train_size: int | Options | None, traits: Traits | None) -> Space:
+    """With no `traits`, the data is yet to be read."""
     if file.candidates is not None and (len(file.candidates) != 1 or not any(file.candidates.values())):
         raise document.error(("candidates",), "needs either choice or grid, with at least one named candidate in it.")
     unnamed: dict[Any, Any] = {None: {}}
     ((form, named),) = (file.candidates or {"choice": unnamed}).items()
     sizes = {} if train_size is None else {TRAIN_SIZE: train_size}
+    suited = suited_settings(traits or Traits()) | {MODEL: file.pretrained or AUTO}
     candidates = [
-        Candidate(name, _read_candidate(document, file, ("candidates", form, str(name)), own) | sizes)
+        Candidate(name, _read_candidate(document, file, ("candidates", form, str(name)), own, suited) | sizes)
         for name, own in named.items()
     ]
+    candidates = _with_models(document, file, candidates)
+    if file.search.strategy == "race":
+        _check_race(document, file, form, candidates)
+        candidates = [each for each in candidates if not traits or _reads(each, traits.input)] or candidates
     if form == "choice" and (odd := next((each for each in candidates if each.grids != candidates[0].grids), None)):
         raise document.error(
             ("candidates", form, str(odd.name)),
@@ -45,7 +55,33 @@ def read_space(document: Document, file: StudyFile, train_size: int | Options | 
     return Space(candidates, compares_candidates=form == "grid")
 
 
-def _read_candidate(document: Document, file: StudyFile, key: Key, own: dict[str, Any]) -> dict[str, Any]:
+def _with_models(document: Document, file: StudyFile, candidates: list[Candidate]) -> list[Candidate]:
+    """Without those that wait for a pretrained model to be named."""
+    models = [each.settings.get(MODEL) for each in candidates]
+    if file.pretrained and file.pretrained not in models:
+        raise document.error(("pretrained",), "no encoder uses it. Add one with kind: pretrained and model: auto.")
+    if set(map(str, models)) == {AUTO}:
+        raise document.error(("pretrained",), "missing. Name the model that `model: auto` stands for.")
+    return [each for each, model in zip(candidates, models, strict=True) if model != AUTO]
+
+
+def _check_race(document: Document, file: StudyFile, form: str, candidates: list[Candidate]) -> None:
+    key = ("search", "strategy")
+    if not file.search.minutes:
+        raise document.error(key, "a race shares out time. Give search.minutes.")
+    if form == "grid" or any(each.grids for each in candidates):
+        raise document.error(key, "a race cannot give a grid's cells equal trials. Use choice, or strategy: tune.")
+    if any(isinstance(value, Dimension) for each in candidates for value in each.length_of_training.values()):
+        raise document.error(key, "a race chooses epochs and passes itself. Give each as one value, the most.")
+
+
+def _reads(candidate: Candidate, given: Input) -> bool:
+    return any(given in ENCODERS[kind].inputs for kind in _extremes(candidate.settings[ENCODER]))
+
+
+def _read_candidate(
+    document: Document, file: StudyFile, key: Key, own: dict[str, Any], suited: dict[str, Any]
+) -> dict[str, Any]:
     for name, section in own.items():
         if name not in SECTIONS:
             raise document.error((*key, name), f"no such section. {suggest(name, SECTIONS)}")
@@ -56,7 +92,11 @@ def _read_candidate(document: Document, file: StudyFile, key: Key, own: dict[str
         layers: list[tuple[Key, Any]] = [((section,), getattr(file, section) or {})]
         if section in own:
             layers = [*layers[: section == "training"], ((*key, section), own[section])]
-        written = {name: (place, value) for place, values in layers for name, value in values.items()}
+        written = {
+            name: (place, suited.get(f"{section}.{name}", AUTO) if value == AUTO else value)
+            for place, values in layers
+            for name, value in values.items()
+        }
         read = _read_section(document, section, layers[-1][0], written)
         settings |= {f"{section}.{name}": setting for name, setting in read.items()}
     return settings

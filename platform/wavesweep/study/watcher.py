@@ -4,8 +4,8 @@ from rich.progress import Progress, TaskID
 
 from wavesweep.core.console import say
 from wavesweep.evaluation.metrics import Score
-from wavesweep.evaluation.trial import Trial
-from wavesweep.report.wording import describe_params
+from wavesweep.evaluation.trial import EPOCHS, Trial
+from wavesweep.report.wording import describe_params, named_settings
 from wavesweep.study.job import Job
 from wavesweep.tracking.mirror import Mirror
 
@@ -23,7 +23,7 @@ class Watcher:
             say(f"Continuing from {finished} finished trials.")
 
     def started(self, job: Job) -> None:
-        total = job.trial.best_epoch if job.refit else job.trial.params["training.epochs"]
+        total = job.trial.best_epoch if job.refit else job.trial.params[EPOCHS]
         self._tasks[job.key] = self.bars.add_task(self._name(job), total=total)
 
     def advanced(self, job: Job) -> None:
@@ -44,7 +44,8 @@ class Watcher:
         self.bars.advance(self._overall, job.is_search)
         scored = f"{trial.metrics[self.score]:.1%} " if self.score in trial.metrics else ""
         outcome = f"failed: {trial.error}" if trial.error else trial.reason or f"{scored}in {trial.seconds:.1f} s"
-        settings = describe_params(trial.params, self.searched) if job.is_search else ""
+        outcome += f", round {trial.round + 1}" * bool(trial.round)
+        settings = describe_params(trial.params, named_settings(self.searched)) if job.is_search else ""
         say(f"{self._name(job)}: {outcome}  {settings}".rstrip())
         self._mirror(job)
 

@@ -85,6 +85,7 @@ class Worker:
         return fit
 
     def _finish(self, fit: Fit, fields: dict[str, object]) -> tuple[dict[str, object], Files]:
+        start = time.monotonic()
         metrics, evidence = fit.finish()
         files = {VALIDATION_FILE: evidence.pack()}
         fields["chosen"] = {f"classifier.{name}": value for name, value in fit.chosen.items()}
@@ -99,4 +100,5 @@ class Worker:
             # Enough to guide the search. The driver measures again once nothing else is running.
             metrics[LATENCY] = latency_ms(model, time.thread_time)
         files |= bundle_files(model, self.problem.plugins, {"trial": self.job.trial.id, "seed": self.job.trial.seed})
+        fit.seconds += time.monotonic() - start
         return fields | {"metrics": metrics, "has_model": True}, files

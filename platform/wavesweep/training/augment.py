@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from wavesweep.core.encoder import FramedEncoder
 from wavesweep.core.prepare import TINY, translate
 from wavesweep.core.tensors import to_device
 from wavesweep.evaluation.scoring import Feed
@@ -12,6 +13,7 @@ from wavesweep.training.settings import TrainingSettings
 GENERATED_NOISE_WINDOWS = 8
 NOISE_SPAN_DB = 30
 LEAST_FRAMES_SHIFTED = 4
+COLOUR_TERMS = 5
 
 
 def _uniform(low: float, high: float, like: Tensor) -> Tensor:
@@ -28,8 +30,8 @@ def shift(waveform: Tensor, share: float) -> Tensor:
 
 def shift_frames(frames: Tensor, reach: int) -> Tensor:
     """The last of the frames is silence. It fills what a shift leaves empty, and is then dropped."""
-    batch, count = len(frames), frames.shape[-1] - 1
-    places = torch.arange(count) - torch.randint(-reach, reach + 1, (batch, 1))
+    batch, count, device = len(frames), frames.shape[-1] - 1, frames.device
+    places = torch.arange(count, device=device) - torch.randint(-reach, reach + 1, (batch, 1), device=device)
     places = places.where((places >= 0) & (places < count), count)
     return frames.gather(-1, places.view(batch, *[1] * (frames.dim() - 2), count).expand(*frames.shape[:-1], count))
 
@@ -88,6 +90,31 @@ def mask(features: Tensor, axis: int, count: int, share: float) -> Tensor:
     return features * kept.view(shape)
 
 
+def rescale(features: Tensor, axis: int, share: float, anchor: float) -> Tensor:
+    """Stretch or squeeze each example along an axis, around a point that lies a share of the way along it."""
+    if not share:
+        return features
+    last, shape = features.shape[axis] - 1, [len(features)] + [1] * (features.dim() - 1)
+    shape[axis] = last + 1
+    distances = torch.arange(last + 1, device=features.device) - anchor * last
+    places = (anchor * last + distances * _uniform(1 - share, 1 + share, features)).clamp_(0, last).view(shape)
+    below, above = (features.gather(axis, each.long().expand_as(features)) for each in (places, places.ceil()))
+    return below.lerp_(above, places.frac())
+
+
+def colour(features: Tensor, deviation: float) -> Tensor:
+    if not deviation:
+        return features
+    device = features.device
+    angles = torch.arange(COLOUR_TERMS, device=device)[:, None] * torch.linspace(
+        0, torch.pi, features.shape[-2], device=device
+    )
+    curves = (
+        torch.randn(len(features), COLOUR_TERMS, device=device) @ angles.cos() * (deviation * (2 / COLOUR_TERMS) ** 0.5)
+    )
+    return features + curves.view(len(features), *[1] * (features.dim() - 3), -1, 1)
+
+
 def mixup(features: Tensor, targets: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
     """Blend each example with a random partner. Cross-entropy is linear in the targets, so blending them is exact."""
     if not alpha:
@@ -103,11 +130,11 @@ class Augmentation:
         self.is_sound = feed.dataset.input == "sound"
         self.noise = Noise(feed) if settings.noise and self.is_sound else None
 
-    def reach_in_frames(self, hop: int) -> int | None:
+    def reach_in_frames(self, encoder: FramedEncoder) -> int | None:
         """Of the shift, where whole frames can stand in for all that is done to the waveform."""
         settings = self.settings
-        reach = round(settings.shift * self.samples / hop)
-        is_fine_enough = reach >= LEAST_FRAMES_SHIFTED or not settings.shift
+        reach = round(settings.shift * self.samples / encoder.hop)
+        is_fine_enough = reach >= LEAST_FRAMES_SHIFTED or not settings.shift or encoder.is_costly
         return reach if is_fine_enough and not (settings.speed or settings.noise or settings.gain_db) else None
 
     def of_waveform(self, waveform: Tensor) -> Tensor:
@@ -120,7 +147,11 @@ class Augmentation:
         return change_gain(waveform, settings.gain_db)
 
     def of_features(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        return mixup(self._masked(features) if features.dim() > 2 else features, targets, self.settings.mixup)
+        settings = self.settings
+        if features.dim() > 2 and self.is_sound:
+            features = rescale(rescale(features, -1, settings.stretch, anchor=0.5), -2, settings.warp, anchor=0)
+            features = colour(features, settings.colour)
+        return mixup(self._masked(features) if features.dim() > 2 else features, targets, settings.mixup)
 
     def of_code(self, code: Tensor, features: Tensor) -> Tensor:
         """Where the features are still a waveform, bands first appear in the code."""

@@ -38,15 +38,16 @@ class Learner:
 
         torch.manual_seed(derive_seed(seed, "weights"))
         self.model = Model(spec).to(feed.device)
+        self.model.encoder.begin_training()
         for parameter in self.model.parameters():
             if parameter.dim() == 4:
                 parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
         self.augmentation, encoder = Augmentation(settings, feed), self.model.encoder
         self.framed: tuple[FramedEncoder, int] | None = None
-        """The encoder and the reach of its shift, where steps start from stored frames. A GPU has no need to."""
+        """The encoder and the reach of its shift, where steps start from stored frames. A GPU seldom needs to."""
         is_framed, enough = isinstance(encoder, FramedEncoder), self.windows[:: 1 + len(labels) // WINDOWS_FOR_MEANS]
-        if isinstance(encoder, FramedEncoder) and feed.device.type == "cpu":
-            reach = self.augmentation.reach_in_frames(encoder.hop)
+        if isinstance(encoder, FramedEncoder) and (feed.device.type == "cpu" or encoder.is_costly):
+            reach = self.augmentation.reach_in_frames(encoder)
             self.framed = None if reach is None else (encoder, reach)
         with torch.no_grad():
             if isinstance(prepare := self.model.encoder.prepare, TextStep):
@@ -73,8 +74,11 @@ class Learner:
         settings = self.settings
         torch.manual_seed(derive_seed(self.seed, epoch))
         self.model.train()
-        passes = [self.model.classifier.batches(self.labels, settings.batch_size) for _ in range(settings.passes)]
-        batches = [batch for each in passes for batch in each]
+        begun = math.ceil(settings.passes)
+        batches = [
+            each for _ in range(begun) for each in self.model.classifier.batches(self.labels, settings.batch_size)
+        ]
+        del batches[math.ceil(len(batches) * settings.passes / begun) :]
         if distributed.is_initialized():
             # Every rank drew the same batches. Each takes its turn, and all take equally many.
             rank, ranks = distributed.get_rank(), distributed.get_world_size()

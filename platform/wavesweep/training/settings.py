@@ -10,8 +10,8 @@ from wavesweep.core.settings import Settings
 class TrainingSettings(Settings):
     epochs: int = Field(12, ge=1, le=10_000)
     """Each ends with a validation score, and the best one is kept."""
-    passes: int = Field(1, ge=1, le=1000)
-    """Over the training data in each epoch. With few recordings, more than one saves time on validation."""
+    passes: float = Field(1.0, gt=0, le=10_000)
+    """Over the training data in each epoch; may be a fraction. With few recordings, more save time on validation."""
     patience: int | None = Field(None, ge=1)
     """End training after this many epochs without a lower validation loss."""
     batch_size: int = Field(32, ge=2)
@@ -46,6 +46,12 @@ class TrainingSettings(Settings):
     """The share of windows that get background noise: the data's `_background_noise_`, or else generated noise."""
     noise_snr_db: float = Field(10.0, ge=-20, le=100)
     """The lowest signal-to-noise ratio. Each window's is drawn from the 30 dB above it."""
+    stretch: float = Field(0.0, ge=0, le=0.5)
+    """The largest random change of tempo in a spectrogram, as a share. It costs far less than `speed`."""
+    warp: float = Field(0.0, ge=0, le=0.5)
+    """The same along a spectrogram's bands, as another voice or a larger source would give."""
+    colour: float = Field(0.0, ge=0, le=10)
+    """The deviation of a smooth random curve that is added across the bands, as another microphone would give."""
     time_masks: int = Field(0, ge=0, le=100)
     """SpecAugment's masks along the code's last axis."""
     frequency_masks: int = Field(0, ge=0, le=100)
