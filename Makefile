@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .uv/bin/uv
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: setup study parts test test-long test-cluster test-image test-gpu bench lint constraints
+.PHONY: setup study parts test test-long test-cluster test-image test-gpu bench lint reference constraints
 
 setup: .venv/ready
 
@@ -53,6 +53,10 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: setup
+	$(BIN)/wavesweep schema > studies/study.schema.json
+	$(BIN)/wavesweep schema --markdown > docs/study-file.md
 
 constraints: | $(UV)
 	$(UV) pip compile --quiet --universal --upgrade --extra dev --no-header --no-annotate \

@@ -29,12 +29,17 @@ class Pace:
         """`trials` may grow."""
         self.problem, self.trials = problem, trials
 
-    def within(self, seconds: float, params: Params, most_share: float) -> Effort:
-        """Epochs are made few and long, since each ends with a validation."""
+    def within(self, seconds: float, params: Params, most_share: float, steps_alone: bool) -> Effort:
+        """Epochs are made few and long, since each ends with a validation.
+
+        `steps_alone` leaves a trial's start and end out of `seconds`. That is fairer, since what a first trial imports
+        or computes for all would count against it, and less punctual.
+        """
         fixed, a_pass = self._timing(params)
         if params[EPOCHS] == 1:
             return Effort({}, 1.0, fixed + a_pass * params[PASSES])
-        stepping, whole = max(seconds - fixed, LEAST_STEPPING_SHARE * seconds), all_passes(params)
+        stepping = seconds if steps_alone else max(seconds - fixed, LEAST_STEPPING_SHARE * seconds)
+        whole = all_passes(params)
         passes = min(max(stepping / a_pass, LEAST_PASSES), most_share * whole)
         spaced = min(max(round(passes * a_pass / SECONDS_AN_EPOCH), FEWEST_EPOCHS), MOST_EPOCHS)
         epochs = max(1, min(spaced, int(passes)))

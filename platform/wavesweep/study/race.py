@@ -195,7 +195,7 @@ class Race(Strategy):
         if trial.reason:
             return Effort({}, 1.0, 0.0)
         most = 1.0 if round_.is_final else HEATS[round_.number].most_training
-        return self._pace.within(round_.seconds, trial.params, most)
+        return self._pace.within(round_.seconds, trial.params, most, steps_alone=not round_.is_final)
 
     def _entered(self, trial: Trial, round_: Round, effort: Effort) -> Trial:
         trial.params, trial.round, trial.share = trial.params | effort.settings, round_.number, effort.share

@@ -31,7 +31,7 @@ class SearchSettings(Settings):
     early_stopping: bool = True
     """Stop a trial that is too far behind its own cell's trials to catch up."""
     start_from: str | None = None
-    """A finished study in the workspace, whose best configurations are tried first."""
+    """A finished study in the workspace, this one included. Each cell first tries its three best that fit."""
     workers: int | None = Field(None, ge=1)
     """The most trials at once. By default as many as the machines hold."""
 
