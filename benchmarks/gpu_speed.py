@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import write_noise_clips
+from study_speed.plain_training import Shifted
 from torch.nn import functional
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader
 
 from wavesweep import classifiers, encoders  # noqa: F401 - registers the built-in components
 from wavesweep.core.model import Model
@@ -30,13 +31,6 @@ MODELS = {
     "firwin, tc_resnet": ({"kind": "firwin", "mode": "strided"}, {"kind": "tc_resnet"}),
     "embedding, quantum_svm": ({"kind": "embedding"}, {"kind": "quantum_svm"}),
 }
-
-
-class Shifted(TensorDataset):
-    def __getitem__(self, index: int) -> tuple[torch.Tensor, torch.Tensor]:
-        clip, label = super().__getitem__(index)
-        start = int(torch.randint(SAMPLES // 4, ()))
-        return functional.pad(clip, (SAMPLES // 8,) * 2)[start : start + SAMPLES], label
 
 
 def plain_epoch(spec: ModelSpec, loader: DataLoader) -> Callable[[int], object]:
@@ -71,6 +65,7 @@ if __name__ == "__main__":
         write_noise_clips(Path(folder), CLIPS, SAMPLES)
         dataset, everything = load_dataset(DataSettings(source=folder)), np.arange(CLIPS)
     clips = Shifted(torch.from_numpy(dataset.read_windows(everything)), torch.from_numpy(dataset.labels))
+    clips.reach = SAMPLES // 8
     loader = DataLoader(clips, BATCH, shuffle=True, num_workers=4, pin_memory=True, persistent_workers=True)
     feed, settings = Feed(dataset, use_hardware(1, gpu=True)), TrainingSettings(batch_size=BATCH)
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}; clips a second, one trial, batches of {BATCH}")

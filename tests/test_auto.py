@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wavesweep
-from helpers import run_inline, write_posts, write_tones, write_wav
+from helpers import run_inline, tiny_study, write_posts, write_tones, write_wav
 from sounds import voice
 from wavesweep.core.folder import Folder
 from wavesweep.data.folds import partitioned
@@ -129,3 +129,16 @@ def test_it_finds_a_rhythm_in_five_second_noises(tmp_path):
     assert (summary.data.sound, summary.data.folds) == ("continuous", 5)
     assert summary.best.confirmed_seeds
     assert summary.best.test.accuracy > 0.9
+
+
+def test_a_refit_that_outgrows_a_limit_is_not_the_model_that_is_saved(hard_tones, tmp_path):
+    study = tiny_study(hard_tones, data={"folds": 2}, classifier={"kind": "svm"}, training={"epochs": 1})
+    free = run_inline(study, tmp_path)
+    limit = max(trial.metrics["classifier_bytes"] for trial in free.trials)
+    assert free.best.refitted
+    assert free.best.costs["classifier_bytes"] > limit
+
+    bound = run_inline(study | {"search": {"trials": 3, "limits": {"classifier_bytes": limit}}}, tmp_path)
+
+    assert bound.best.costs["classifier_bytes"] <= limit
+    assert "the saved model is that of one fold" in " ".join(verdict(bound))

@@ -16,6 +16,7 @@ from wavesweep.classifiers.kernel_svm import gaussian_kernel
 from wavesweep.classifiers.metric_learning import balanced_batches, metric_losses
 from wavesweep.classifiers.quantum_svm import QuantumSvm, QuantumSvmConfig
 from wavesweep.classifiers.support_vectors import SupportVectors
+from wavesweep.classifiers.svm import Svm, SvmConfig
 from wavesweep.evaluation.kernels import KernelView
 from wavesweep.study.definition import define
 from wavesweep.study.locate import open_document
@@ -216,3 +217,22 @@ def test_a_linear_kernel_matrix_too_large_for_a_trial_is_refused(tones):
     assert problem.sizes(params)
     with pytest.raises(wavesweep.IncompatibleError, match=r"10\.0 GB of memory, and needs about 20\.0 GB for the lin"):
         problem.sizes(params | {"classifier.kernel": "linear"})
+
+
+def test_the_svm_on_statistics_answers_as_scikit_learn_does_and_keeps_a_rare_class_when_capped():
+    torch.manual_seed(0)
+    labels = torch.tensor([0] * 200 + [1] * 6)
+    codes = torch.randn(len(labels), 1, 30, 12) * (1 + 0.3 * labels[:, None, None, None])
+    rows = codes[:, 0].numpy()
+    plain = np.hstack([rows.mean(2), rows.std(2), np.sqrt(np.square(np.diff(rows)).mean(2))])
+    plain = (plain - plain.mean(0)) / plain.std(0)
+
+    def fitted(**settings):
+        svm = Svm(SvmConfig.parse({"gamma": 0.3, "C": 3} | settings), (1, 30, 12), 2)
+        svm.finish(iter([(codes, labels)]))
+        svm.variants(iter([(codes, labels)]), iter([]), balance=False)[0].adopt(1.0)
+        return svm
+
+    expected = SVC(C=3, gamma=0.3 / 90).fit(plain, labels).decision_function(plain)
+    np.testing.assert_allclose(fitted()(codes)[:, 1].detach(), expected, atol=0.01)
+    assert fitted(most_windows=100, C=1e-3).svm.labels.bincount().tolist()[1] == 6

@@ -147,3 +147,9 @@ def test_one_that_needs_no_training_takes_no_place_and_wins_where_time_is_too_sh
 def test_what_a_race_cannot_do_is_refused(sections, message, tones):
     with pytest.raises(wavesweep.InputError, match=message):
         wavesweep.check_study(race(tones, **sections))
+
+
+def test_candidates_with_nothing_to_tune_still_get_every_round(tones, tmp_path):
+    coordinator = simulate(race(tones, training={"learning_rate": 0.01}), tmp_path)[0]
+
+    assert (coordinator.selection.winner().trial.round, coordinator.selection.winner().confirmed) == (2, True)

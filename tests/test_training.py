@@ -165,3 +165,30 @@ def test_frames_are_computed_once_for_all_workers_and_change_nothing(tones, monk
     gc.collect()
     frame_store.drop_unused_frames()
     assert stored and not any(file.exists() for file in stored)
+
+
+@pytest.mark.parametrize(("axis", "anchor", "fixed"), [(-1, 0.5, 10), (-2, 0, 0)])
+def test_rescaling_gives_each_example_its_own_factor_around_the_anchor(axis, anchor, fixed):
+    torch.manual_seed(0)
+    ramp = torch.arange(21.0).expand(200, 1, 21, 21).transpose(-1, axis)
+
+    places = augment.rescale(ramp, axis, 0.2, anchor).transpose(-1, axis)[:, 0, 0]
+
+    factors = (places[:, 15] - fixed) / (15 - fixed)
+    assert places[:, fixed].eq(fixed).all()
+    assert (places[:, 12] - fixed).allclose(factors * (12 - fixed), atol=1e-4)
+    assert 0.8 <= factors.min() < 0.82 < 1.18 < factors.max() <= 1.2
+
+
+def test_colour_is_steady_in_time_and_has_the_asked_deviation():
+    torch.manual_seed(0)
+    added = augment.colour(torch.zeros(2000, 1, 40, 3), 0.5)
+    assert added[..., 0].equal(added[..., 2])
+    assert float(added.std()) == pytest.approx(0.5, rel=0.15)
+
+
+@pytest.mark.parametrize(("passes", "steps"), [(0.01, 1), (0.5, 3), (1, 6), (2.5, 15)])
+def test_an_epoch_may_make_a_fraction_of_a_pass(passes, steps, tones):
+    fit = start(tones, passes=passes, batch_size=9)
+    fit.run_epoch()
+    assert {int(state["step"]) for state in fit.learners[0].optimiser.state.values()} == {steps}

@@ -168,7 +168,12 @@ class _Mix:
         self.signs, self.origin, self.rate = np.ones(1), Origin(), 0
 
     def blocks(self, sample_rate: int | None) -> Iterator[np.ndarray]:
-        resampler, products = None, np.zeros(())
+        mono = self._mono()
+        mono = itertools.chain([next(mono)], mono)  # the first tells the rate
+        yield from mono if sample_rate in (None, self.rate) else resampled(mono, self.rate, sample_rate)
+
+    def _mono(self) -> Iterator[np.ndarray]:
+        products = np.zeros(())
         with _container(self.file, self.name, self.limits.seconds) as container:
             for block, rate in _blocks(container, self.name, self.limits):
                 channels, mono, self.rate = block.shape[1], block[:, 0], rate
@@ -178,13 +183,8 @@ class _Mix:
                     mono = np.einsum("sc,c->s", block, (np.ones(channels) * self.signs / channels).astype(np.float32))
                     centred = block - block.mean(0, dtype=np.float64)
                     products = products + centred.T @ centred
-                if sample_rate not in (None, self.rate):
-                    resampler = resampler or soxr.ResampleStream(self.rate, sample_rate, 1)
-                    mono = resampler.resample_chunk(mono)
                 yield mono
             self.origin = _origin(container)
-        if resampler:
-            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
         self.signs = _phase_signs(np.atleast_2d(products))
 
 

@@ -8,9 +8,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from wavesweep.audio.windows import windows_at_once
+
 HOPS_A_WINDOW = 8
 SMOOTHED = 3  # windows, whose mean is the middle one's score
-SAMPLES_AT_ONCE = 1_000_000
 RAW_BYTES_AT_ONCE = 2**18
 NOT_EVENTS = ("none", "silence", "unknown")
 
@@ -70,7 +71,7 @@ class Listener:
     def _windows(self, blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
         """In batches. Silence is added at both ends, so that every moment is once near a window's middle."""
         size, hop = self.samples, self._hop
-        held, at_once = np.zeros(size // 2, np.float32), max(1, SAMPLES_AT_ONCE // size) * hop
+        held, at_once = np.zeros(size // 2, np.float32), windows_at_once(size) * hop
         for block in chain(blocks, [np.zeros(size - size // 2, np.float32)]):
             for first in range(0, len(block), at_once):
                 held = np.concatenate([held, block[first : first + at_once]], dtype=np.float32)

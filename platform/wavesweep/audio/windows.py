@@ -1,9 +1,13 @@
 """Cut a recording of any length into the fixed windows that a model reads."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from wavesweep.audio.events import event_starts
-from wavesweep.core.spec import Sound
+
+if TYPE_CHECKING:  # a board that only listens has no pydantic
+    from wavesweep.core.spec import Sound
 
 SAMPLES_AT_ONCE = 1_000_000  # about what stays in a processor's cache
 MOST_WINDOWS_AT_ONCE = 256  # a few bytes of text can become a large signal

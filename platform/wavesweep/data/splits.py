@@ -91,6 +91,8 @@ def make_partitions(dataset: Dataset, settings: DataSettings, ledger: Ledger | N
 
 
 class _Splitter:
+    fills_every_part = True
+
     def __init__(self, dataset: Dataset, settings: DataSettings, ledger: Ledger, recordings: np.ndarray) -> None:
         self.dataset, self.settings, self.ledger = dataset, settings, ledger
         self.everything, self.nothing = recordings, np.arange(0)
@@ -146,9 +148,9 @@ class _Splitter:
         # So much may have been taken away that the old places leave a part empty.
         for pinned in (self.ledger.recall(name, marks), None):
             parts = deal_groups(labels, groups, shares, self.settings.seed, pinned)
-            if len(np.unique(parts)) == len(shares):
+            if len(np.unique(parts)) == len(shares) or not self.fills_every_part:
                 break
-        if len(np.unique(parts)) < len(shares):
+        else:
             smallest = min(np.unique(labels), key=lambda label: len(np.unique(groups[labels == label])))
             raise InputError(
                 f"{self.dataset.source}: too few speakers or distinct recordings ({len(np.unique(groups))}, and "
@@ -163,14 +165,14 @@ class _Splitter:
 class _NegativeSplitter(_Splitter):
     """A part may stay empty here, since negatives that are tied to a side may fill it."""
 
+    fills_every_part = False
+
     def _deal(self, recordings: np.ndarray, shares: list[float], purpose: str, within: str = "") -> list[np.ndarray]:
-        if not len(recordings):
-            return [recordings] * len(shares)
-        name, marks = f"negatives' {purpose} {within} {shares} {self.settings.seed}", self.marks[recordings]
-        labels, groups = self.dataset.labels[recordings], self.dataset.groups[recordings]
-        parts = deal_groups(labels, groups, shares, self.settings.seed, self.ledger.recall(name, marks))
-        self.ledger.note(name, marks, parts)
-        return [recordings[parts == part] for part in range(len(shares))]
+        return (
+            super()._deal(recordings, shares, f"negatives' {purpose}", within)
+            if len(recordings)
+            else [recordings] * len(shares)
+        )
 
 
 def _joined(first: Partition, second: Partition) -> Partition:

@@ -12,6 +12,7 @@ LISTED = 25
 CHARACTERS_SHOWN = 200
 MOST_TRAINING_WINDOWS = 10_000
 MOST_TRAINING_SAMPLES = 160_000_000  # 10,000 one-second windows at 16 kHz
+MOST_MACS = 10**11  # a few seconds
 
 
 class Mistake(BaseModel):
@@ -24,10 +25,10 @@ class Mistake(BaseModel):
     """The start of a post."""
 
 
-def affordable(dataset: Dataset, recordings: np.ndarray) -> np.ndarray:
-    """All of them, or a stratified sample of a large set."""
+def affordable(dataset: Dataset, recordings: np.ndarray, macs: int) -> np.ndarray:
+    """All of them, or a stratified sample where the set or the model is large. `macs` are a window's."""
     ordered = recordings[stratified_order(dataset.labels[recordings], 0)]
-    most = min(MOST_TRAINING_SAMPLES // dataset.window, MOST_TRAINING_WINDOWS)
+    most = min(MOST_TRAINING_SAMPLES // dataset.window, MOST_TRAINING_WINDOWS, MOST_MACS // max(macs, 1))
     count = np.searchsorted(np.cumsum(dataset.window_counts[ordered]), most)
     return np.sort(ordered[: count + 1])
 

@@ -13,7 +13,8 @@ from wavesweep.evaluation.summary import ShiftResponse
 REACH_SHARE = 5 / 16  # the curve paper's 5,000 samples of 16,000
 STEPS = 21
 MOST_SAMPLES = 2_000_000
-MOST_CLIPS = 128
+FEWEST_CLIPS, MOST_CLIPS = 8, 128
+MOST_MACS = 10**11  # a few seconds
 
 
 def middle_windows(feed: Feed, recordings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -24,12 +25,13 @@ def middle_windows(feed: Feed, recordings: np.ndarray, count: int) -> tuple[np.n
 
 
 @torch.no_grad()
-def shift_response(model: Model, feed: Feed, recordings: np.ndarray) -> ShiftResponse | None:
+def shift_response(model: Model, feed: Feed, recordings: np.ndarray, macs: int) -> ShiftResponse | None:
     """Clips are centred and then shifted, past the model's own centring, which would undo the shift."""
     spec, encoder = model.spec, model.encoder
     if not isinstance(encoder.prepare, Prepare):
         return None
-    chosen, windows = middle_windows(feed, recordings, min(MOST_CLIPS, max(1, MOST_SAMPLES // spec.samples)))
+    affordable = max(FEWEST_CLIPS, MOST_MACS // (STEPS * max(macs, 1)))
+    chosen, windows = middle_windows(feed, recordings, min(MOST_CLIPS, affordable, MOST_SAMPLES // spec.samples or 1))
     centred = feed.prepared(Prepare(centre=True, normalise=encoder.prepare.normalise), windows)
     reach = int(REACH_SHARE * spec.samples)
     offsets = np.linspace(-reach, reach, STEPS).round().astype(int).tolist()

@@ -87,6 +87,8 @@ class Best(BaseModel):
     seed: int
     confirmed_seeds: int
     """0 where `validation` is the search's own score, which is biased upwards."""
+    refitted: bool
+    """Whether the saved model also trained on the validation data."""
     validation: Metrics
     costs: Metrics
     decision: Decision

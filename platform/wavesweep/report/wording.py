@@ -81,10 +81,12 @@ def verdict(summary: Summary) -> list[str]:
     if best.test and summary.data.test_folds:
         sentences.append(
             f"Pooled over {summary.data.test_folds} test folds, each with its own selection, this search scores "
-            f"{best.test}. The saved model is refitted on all the data."
+            f"{best.test}.{' The saved model is refitted on all the data.' * best.refitted}"
         )
     elif best.test:
         sentences.append(f"On test data it scores {best.test}.")
+    if (summary.data.folds or summary.data.test_folds) and not best.refitted:
+        sentences.append("Refitted on more data it would break a limit, so the saved model is that of one fold.")
     sentences += _encoder_sentences(summary, best)
     sentences += decision_sentences(
         judged, best.decision, "test data" if best.test else "that same data" if judged.screening else "validation data"

@@ -1,7 +1,5 @@
 """Once the winner is fixed: compare it with the other finalists, and only then read the test data."""
 
-import statistics
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -15,15 +13,15 @@ from wavesweep.core.spreadsheet import to_csv
 from wavesweep.evaluation.costs import latency_ms, macs, sizes
 from wavesweep.evaluation.examples import save_examples
 from wavesweep.evaluation.false_alarms import has_negatives, listen_to
-from wavesweep.evaluation.intervals import Difference, paired_difference, score_interval
+from wavesweep.evaluation.intervals import paired_difference
 from wavesweep.evaluation.judge import Evidence
-from wavesweep.evaluation.metrics import measure
 from wavesweep.evaluation.mistakes import Mistake, affordable, confident_mistakes
 from wavesweep.evaluation.review import Scored, review
 from wavesweep.evaluation.scoring import Feed
 from wavesweep.evaluation.shift import shift_response
-from wavesweep.evaluation.summary import Best, CellResult, EncoderResult, Finalist, Spread
-from wavesweep.evaluation.trial import TRAIN_SIZE, Params
+from wavesweep.evaluation.summary import Best, CellResult, EncoderResult, Finalist
+from wavesweep.evaluation.trial import Params
+from wavesweep.study.cell_table import CellTable
 from wavesweep.study.contest import Contest
 from wavesweep.study.job import VALIDATION_FILE, Job
 from wavesweep.study.ranking import LATENCY, MACS
@@ -40,7 +38,7 @@ class Conclusion:
         self.model = self._load(selection.shipped())
         self.model.amend(decision=self._validated(self.winner.runs[0]).decision)
         self._feed = Feed(self.dataset, torch.device("cpu"))
-        self._test = np.concatenate([partition.test for partition in self.problem.partitions])
+        self._macs = macs(self.model)
         self._held_out = self.problem.partitions[self.winner.trial.test_fold].folds[0].validation
         self._test_scores: dict[str, np.ndarray] = {}
         if selection.confirm.test:
@@ -58,12 +56,13 @@ class Conclusion:
             params=winner.trial.params,
             seed=run.trial.seed,
             confirmed_seeds=len(winner.runs) * winner.confirmed,
+            refitted=bool(self.selection.shipped().refit),
             validation=winner.validation,
-            costs=sizes(self.model) | {MACS: macs(self.model), LATENCY: latency},
+            costs=sizes(self.model) | {MACS: self._macs, LATENCY: latency},
             decision=self.model.spec.decision,
             validation_detail=assessed["validation"],
             test=assessed.get("test"),
-            shift=shift_response(self._load(run), self._feed, self._held_out),
+            shift=shift_response(self._load(run), self._feed, self._held_out, self._macs),
             mistakes=self._mistakes(),
         )
 
@@ -76,29 +75,7 @@ class Conclusion:
         return Contest(self.selection, self._evidence, self._load).results()
 
     def cells(self, grid: list[Params]) -> list[CellResult]:
-        by_cell = self.selection.cell_entries()
-        results = []
-        firsts: dict[int | None, list[np.ndarray]] = {}
-        for number, cell in enumerate(grid if self.selection.confirm.cells else []):
-            entries = by_cell.get(number, [])
-            # One run from each test fold makes one seed's result.
-            is_whole = not self.selection.seeds or all(entry.confirmed for entry in entries)
-            seeds = list(zip(*(entry.runs for entry in entries), strict=True)) if is_whole else []
-            validation = [statistics.fmean(run.trial.metrics[self.score] for run in runs) for runs in seeds]
-            tested = [self._pooled_test_scores(runs) for runs in seeds if self.selection.confirm.test]
-            test = [measure(scores, self.dataset.labels[self._test]).get(self.score) for scores in tested]
-            first = firsts.setdefault(cell.get(TRAIN_SIZE), tested)
-            results.append(
-                CellResult(
-                    cell=cell,
-                    trials=[entry.trial.id for entry in entries],
-                    validation=Spread.of(validation),
-                    test=Spread.of([value for value in test if value is not None]),
-                    test_interval=self._test_interval(tested) if tested else None,
-                    first_ahead_by=self._test_gap(first, tested) if first and tested and first is not tested else None,
-                )
-            )
-        return results
+        return CellTable(self.selection, self._scores_on_test).rows(grid)
 
     def predictions_csv(self) -> str:
         classes, clips = self.dataset.classes, self.dataset.clips
@@ -116,14 +93,14 @@ class Conclusion:
     def seen_digests(self) -> tuple[list[str], list[str]]:
         """Of the recordings that trained or chose the shipped model, and of those that may have trained it."""
         shipped, digests = self.selection.shipped(), np.array(self.dataset.digests)
-        (fold,) = self.problem.training_folds(shipped.trial.test_fold, shipped.refit)
+        fold = self.problem.training_folds(shipped.trial.test_fold, shipped.refit)[0]
         return digests[np.union1d(fold.train, fold.validation)].tolist(), digests[fold.train].tolist()
 
     def _mistakes(self) -> list[Mistake]:
         """Training data too, which holds most of the labels."""
         job = self.winner.runs[0]
         fold = self.problem.limited(self.problem.partitions[job.trial.test_fold].folds[:1], job.trial.params)[0]
-        trained = affordable(self.dataset, fold.train)
+        trained = affordable(self.dataset, fold.train, self._macs)
         scored = {"train": (trained, self._feed.scores(self.model, trained))}
         for split, parts in self._parts.items():
             recordings, scores = zip(*((part.recordings, part.evidence.scores) for part in parts), strict=True)
@@ -155,19 +132,6 @@ class Conclusion:
             model = self._load(self.selection.tested(run))
             heard = listen_to(model, self.dataset, recordings, decision.asked.hold_off, self._feed.device)
         return Scored(recordings, self.dataset.labels[recordings], Evidence(self._scores_on_test(run), heard), decision)
-
-    def _test_interval(self, scores_by_seed: list[np.ndarray]) -> tuple[float, float]:
-        labels = self.dataset.labels[self._test]
-        correct = np.mean([scores.argmax(1) == labels for scores in scores_by_seed], 0)
-        return score_interval(correct, labels, self.dataset.groups[self._test], self.score)
-
-    def _test_gap(self, first: list[np.ndarray], second: list[np.ndarray]) -> Difference:
-        labels, seeds = self.dataset.labels[self._test], min(len(first), len(second))
-        ahead, behind = (np.argmax(each[:seeds], 2) == labels for each in (first, second))
-        return paired_difference(ahead, behind, labels, self.dataset.groups[self._test], self.score)
-
-    def _pooled_test_scores(self, runs: Sequence[Job]) -> np.ndarray:
-        return np.concatenate([self._scores_on_test(run) for run in runs])
 
     def _scores_on_test(self, run: Job) -> np.ndarray:
         if run.key not in self._test_scores:

@@ -35,7 +35,9 @@ class Definition:
     def trials_per_cell(self) -> int:
         search, cells = self.file.search, self.space.cells
         wanted = math.ceil((search.trials or (MAX_TRIALS if search.minutes else DEFAULT_TRIALS)) / len(cells))
-        return wanted if search.trials else int(min(wanted, max(cell.size for cell in cells)))
+        return (
+            wanted if search.trials or search.strategy == "race" else int(min(wanted, max(cell.size for cell in cells)))
+        )
 
     def suited_to(self, traits: Traits) -> Definition:
         """With every `auto` worked out for this data."""

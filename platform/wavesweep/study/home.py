@@ -73,6 +73,8 @@ def identity(definition: Definition, problem: Problem) -> dict[str, Any]:
         **definition.space.describe(),
         **({"resources.workers": workers} if (workers := definition.file.resources.workers) > 1 else {}),
         "search.strategy": definition.file.search.strategy,
+        # A race has dropped candidates by its limits, and cannot take that back.
+        **({"search.limits": problem.goal.limits} if definition.file.search.strategy == "race" else {}),
         "search.seed": definition.file.search.seed,
         "search.objectives": problem.goal.objectives,
         **{f"the code in {plugin.name}": plugin.digest[:8] for plugin in definition.plugins},

@@ -9,6 +9,7 @@ from wavesweep.evaluation.trial import CANDIDATE, Params, Trial
 from wavesweep.study.distributions import label
 from wavesweep.study.pace import Effort, Pace
 from wavesweep.study.proposals import Proposer
+from wavesweep.study.ranking import LATENCY
 from wavesweep.study.space import Space
 from wavesweep.study.strategy import Strategy
 
@@ -170,6 +171,8 @@ class Race(Strategy):
         goal = self.problem.goal
         ranked = goal.best_first(goal.usable(lane))
         is_perfect = ranked and goal.objectives == [goal.score] and ranked[0].metrics[goal.score] == 1
+        if not ranked:  # all are too slow, and smaller settings of the quickest may not be
+            ranked = sorted((trial for trial in lane if trial.has_model), key=lambda t: t.metrics.get(LATENCY, 0))
         return [] if is_perfect else list(dict.fromkeys(map(_name, ranked)))[:CANDIDATES_VARIED]
 
     def _has_room(self, lane: list[Trial], seconds: float) -> bool:

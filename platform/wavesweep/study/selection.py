@@ -12,6 +12,7 @@ from wavesweep.study.definition import Definition
 from wavesweep.study.distributions import label
 from wavesweep.study.job import Job, Refit
 from wavesweep.study.problem import Problem
+from wavesweep.study.ranking import LATENCY
 from wavesweep.study.record import Record
 
 
@@ -108,7 +109,7 @@ class Selection:
 
     def tested(self, run: Job) -> Job:
         """The job whose model faces the test for a run. Cross-validation leaves no single model, so it is refitted."""
-        return self._refit(run, "non-test") if self.problem.data_settings.folds else run
+        return self._refit_within_limits(run, "non-test") if self.problem.data_settings.folds else run
 
     def winner(self) -> Entry:
         """With test folds, the best winner in the grid cell that won most folds. One fold's top score may be luck."""
@@ -121,7 +122,7 @@ class Selection:
     def shipped(self) -> Job:
         """The job whose model becomes `best/`: the first seed's, never the luckiest."""
         run = self.winner().runs[0]
-        return self._refit(run, "all") if self.problem.data_settings.test_folds else self.tested(run)
+        return self._refit_within_limits(run, "all") if self.problem.data_settings.test_folds else self.tested(run)
 
     def has_winner(self) -> bool:
         return all(self.finalists(fold) for fold in self.test_folds)
@@ -138,6 +139,12 @@ class Selection:
 
     def _rerun(self, trial: Trial, seed: int) -> Job:
         return Job(f"reruns/{trial.id}-{seed}", _again(trial, seed))
+
+    def _refit_within_limits(self, run: Job, recordings: Refit) -> Job:
+        """More data gives an SVM more support vectors. Where that breaks a limit, the run's own model stands."""
+        done = self.finished(refit := self._refit(run, recordings))
+        sizes = {cost: value for cost, value in done.trial.metrics.items() if cost != LATENCY} if done else {}
+        return run if self.goal.broken_limit(sizes) else refit
 
     def _refit(self, run: Job, recordings: Refit) -> Job:
         trial = _again(run.trial, run.trial.seed)

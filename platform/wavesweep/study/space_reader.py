@@ -13,6 +13,7 @@ from wavesweep.core.spec import Input
 from wavesweep.core.validation import explain
 from wavesweep.data.traits import Traits
 from wavesweep.evaluation.trial import ENCODER, TRAIN_SIZE
+from wavesweep.study.model_names import MODEL, with_named_models
 from wavesweep.study.settings import StudyFile
 from wavesweep.study.space import Candidate, Dimension, Options, Range, Space
 from wavesweep.study.suiting import AUTO, suited_settings
@@ -22,7 +23,6 @@ FORMS = ("int", "uniform", "log", "choice", "grid")
 REGISTRIES: dict[str, Any] = {"encoder": ENCODERS, "classifier": CLASSIFIERS}
 SECTIONS = (*REGISTRIES, "training")
 MAX_CELLS = 10_000
-MODEL = "encoder.model"
 
 Written = dict[str, tuple[Key, Any]]
 """A section's settings, each with the key of the section that it was written in."""
@@ -40,7 +40,7 @@ def read_space(document: Document, file: StudyFile, train_size: int | Options | 
         Candidate(name, _read_candidate(document, file, ("candidates", form, str(name)), own, suited) | sizes)
         for name, own in named.items()
     ]
-    candidates = _with_models(document, file, candidates)
+    candidates = with_named_models(document, file, candidates)
     if file.search.strategy == "race":
         _check_race(document, file, form, candidates)
         candidates = [each for each in candidates if not traits or _reads(each, traits.input)] or candidates
@@ -53,16 +53,6 @@ def read_space(document: Document, file: StudyFile, train_size: int | Options | 
     if sum(math.prod(grid.size for grid in each.grids.values()) for each in candidates) > MAX_CELLS:
         raise document.error((), f"its grids make more than {MAX_CELLS:,} cells. Turn some into choices.")
     return Space(candidates, compares_candidates=form == "grid")
-
-
-def _with_models(document: Document, file: StudyFile, candidates: list[Candidate]) -> list[Candidate]:
-    """Without those that wait for a pretrained model to be named."""
-    models = [each.settings.get(MODEL) for each in candidates]
-    if file.pretrained and file.pretrained not in models:
-        raise document.error(("pretrained",), "no encoder uses it. Add one with kind: pretrained and model: auto.")
-    if set(map(str, models)) == {AUTO}:
-        raise document.error(("pretrained",), "missing. Name the model that `model: auto` stands for.")
-    return [each for each, model in zip(candidates, models, strict=True) if model != AUTO]
 
 
 def _check_race(document: Document, file: StudyFile, form: str, candidates: list[Candidate]) -> None:

@@ -35,6 +35,7 @@ def log_bundle(client: MlflowClient, experiment_id: str, run_id: str, bundle: Fo
         client.delete_logged_model(logged.model_id)  # a kill cut it short
 
     manifest = Manifest.read(bundle)
+    requirements = [*REQUIREMENTS, *["transformers"] * (manifest.encoder["kind"] == "pretrained")]
     params = {name: str(value) for name, value in manifest.origin.items()}
     logged = client.create_logged_model(experiment_id, MODEL_NAME, run_id, {**tags, BUNDLE_TAG: digest}, params)
     with tempfile.TemporaryDirectory() as folder, bundle.on_disk() as files:
@@ -46,7 +47,7 @@ def log_bundle(client: MlflowClient, experiment_id: str, run_id: str, bundle: Fo
             code_paths=[str(Path(__file__).parents[1])],
             mlflow_model=Model(run_id=run_id, model_id=logged.model_id, artifact_path=logged.artifact_location),
             signature=ModelSignature(outputs=Schema([TensorSpec(np.dtype(np.float32), (-1, len(manifest.classes)))])),
-            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS],
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in requirements],
             metadata=manifest.model_dump(include={"classes", "input", "sample_rate", "samples"}),
         )
         client.log_model_artifacts(logged.model_id, folder)
