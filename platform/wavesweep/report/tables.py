@@ -110,12 +110,12 @@ def encoders(summary: Summary) -> Table:
     for each in summary.encoders:
         trial = summary.trials[each.trial]
         row = [Entry(each.kind), Entry(trial.params["classifier.kind"]), percent(each.score)]
-        row += [Entry(points(each.behind_winner)), *[entry(trial.round + 1)] * is_race]
+        row += [Entry(points(each.behind_winner)), *[entry(trial.round + 1)] * is_race, entry(round(trial.seconds))]
         sizes = [trial.metrics[cost] for cost in costs]
-        row += map(entry, [sizes[0], (sizes[1] + sizes[2]) / 1000, sizes[3] / 1000, each.latency_ms, each.trial])
+        row += map(entry, [sizes[0], (sizes[1] + sizes[2]) / 1000, sizes[3] / 1000, each.latency_ms])
         rows.append(row)
-    header = ["encoder", "with", spoken(summary.score), "points behind (95% interval)", *["round"] * is_race]
-    return Table([*header, "parameters", "model KB", "code KB", "ms", "trial"], rows, highlighted=0)
+    header = ["encoder", "with", spoken(summary.score), "points behind (95% interval)", *["round"] * is_race, "seconds"]
+    return Table([*header, "parameters", "model KB", "code KB", "ms"], rows, highlighted=0)
 
 
 def grid_paths(grid: list[Params]) -> list[str]:

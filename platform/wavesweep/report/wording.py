@@ -125,7 +125,7 @@ def _encoder_sentences(summary: Summary, best: Best) -> list[str]:
     finding = (
         f"{leader.kind} is not clearly better than {some_of(tied)}" if tied else f"{leader.kind} suits this data best"
     )
-    when = " given equal time" * (summary.strategy == "race")
+    when = ", round for round" * (summary.strategy == "race")
     return [f"Of {len(others) + 1} encoders, {finding}. On validation data{when}, it {lead} {nearest}.", *sentences]
 
 
