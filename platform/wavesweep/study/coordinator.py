@@ -177,10 +177,12 @@ class Coordinator:
         for trial in [each for each in self.record.trials if each.status == "running"]:
             yield replace(search_job(trial), deadline=self.budget.deadline())
         for new in () if self.budget.search_closed else self.strategy.trials():
-            if new and new.status != "running":
-                self.watcher.finished(search_job(new))
+            if not new:
+                yield None
+            elif new.status == "running":
+                yield replace(search_job(new), deadline=self.budget.deadline())
             else:
-                yield new and replace(search_job(new), deadline=self.budget.deadline())
+                self.watcher.finished(search_job(new))
 
     def _confirm(self) -> Plan:
         for job, seconds in self.selection.confirmations():
