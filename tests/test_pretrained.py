@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import onnxruntime
 import pytest
+import safetensors.torch
 import torch
 
 import wavesweep
@@ -125,6 +126,15 @@ def test_a_folder_with_no_usable_model_is_refused(file, content, message, models
     (model / file).write_text(content) if content else (model / file).unlink()
     with pytest.raises(wavesweep.InputError, match=message):
         wavesweep.check_study(study_of(tones, model))
+
+
+def test_a_weight_that_the_files_lack_is_not_made_up(models, tmp_path):
+    file = shutil.copytree(models / "whisper", tmp_path / "model") / "model.safetensors"
+    weights = safetensors.torch.load(file.read_bytes())
+    del weights["model.encoder.conv2.weight"]
+    safetensors.torch.save_file(weights, file, {"format": "pt"})
+    with pytest.raises(wavesweep.InputError, match=r"lack the weight 'encoder\.conv2\.weight'"):
+        encoder_of(file.parent)
 
 
 def test_a_missing_layer_model_or_extra_is_named(models, tones, monkeypatch):

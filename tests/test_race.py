@@ -7,19 +7,23 @@ from contextlib import closing
 from types import SimpleNamespace
 from unittest import mock
 
+import numpy as np
 import pytest
 
 import wavesweep
 from helpers import tiny_study
 from wavesweep.core.folder import Folder
-from wavesweep.evaluation.trial import all_passes
+from wavesweep.evaluation.judge import Evidence
+from wavesweep.evaluation.trial import Trial, all_passes
 from wavesweep.study import budget
+from wavesweep.study.contest import Contest
 from wavesweep.study.coordinator import Coordinator
 from wavesweep.study.definition import define
 from wavesweep.study.job import Progress
 from wavesweep.study.locate import open_document
 from wavesweep.study.pace import Pace
 from wavesweep.study.preflight import preflight
+from wavesweep.study.problem import Problem
 from wavesweep.study.record import Record
 
 # The score that each would reach, and the seconds of a pass. The last needs no training.
@@ -153,3 +157,29 @@ def test_candidates_with_nothing_to_tune_still_get_every_round(tones, tmp_path):
     coordinator = simulate(race(tones, training={"learning_rate": 0.01}), tmp_path)[0]
 
     assert (coordinator.selection.winner().trial.round, coordinator.selection.winner().confirmed) == (2, True)
+
+
+def test_an_encoder_that_led_early_is_compared_in_the_round_that_it_lost(tones):
+    problem = Problem.load(define(open_document(tiny_study(tones), None, None)))
+    labels = problem.dataset.labels[problem.partitions[0].validation]
+    mistakes = {("steady", 0): 6, ("early", 0): 1, ("steady", 1): 2, ("early", 1): 3, ("steady", 2): 0}
+    trials = [
+        Trial(
+            id=number, params={"encoder.kind": kind}, seed=0, round=round_, share=0.5, status="complete", has_model=True
+        )
+        for number, (kind, round_) in enumerate(mistakes)
+    ]
+    for trial, count in zip(trials, mistakes.values(), strict=True):
+        trial.metrics = {"accuracy": 1 - count / len(labels), "latency_ms": 1.0}
+
+    def evidence(job):
+        is_wrong = np.arange(len(labels)) < list(mistakes.values())[job.trial.id]
+        return Evidence(np.eye(3)[(labels + is_wrong) % 3])
+
+    selection = mock.Mock(problem=problem, goal=problem.goal, test_folds=[0], record=mock.Mock(trials=trials))
+    selection.winner().trial = trials[-1]
+
+    steady, early = Contest(selection, evidence, None).results()
+
+    assert (steady.trial, early.trial) == (4, 3)
+    assert early.behind_winner.mean == pytest.approx(1 / len(labels))

@@ -7,6 +7,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from wavesweep.core.encoder import EncoderConfig, FramedEncoder, Signal
+from wavesweep.core.errors import InputError
 from wavesweep.core.libraries import library
 from wavesweep.core.registry import register_encoder
 from wavesweep.core.tensors import in_parts
@@ -55,7 +56,10 @@ class PretrainedEncoder(FramedEncoder):
         return self
 
     def begin_training(self) -> None:
-        self.network.adopt(weights_of(self.model))
+        try:
+            self.network.adopt(weights_of(self.model))
+        except KeyError as error:
+            raise InputError(f"{self.model}: its files lack the weight {error}. Download the model again.") from error
 
     def frames(self, waveform: Tensor, then_silence: bool = False) -> Tensor:
         hidden = self.network(self.resample(waveform)).mT

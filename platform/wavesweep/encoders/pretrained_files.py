@@ -58,5 +58,8 @@ def architecture_of(model: str) -> dict[str, Any]:
 
 @lru_cache(maxsize=1)
 def weights_of(model: str) -> dict[str, Tensor]:
-    loaded = transformers().AutoModel.from_pretrained(folder_of(model), use_safetensors=True, trust_remote_code=False)
-    return loaded.state_dict()
+    """Without any that its files lack, which transformers would fill with random numbers."""
+    loaded, found = transformers().AutoModel.from_pretrained(
+        folder_of(model), use_safetensors=True, trust_remote_code=False, output_loading_info=True
+    )
+    return {name: weight for name, weight in loaded.state_dict().items() if name not in found["missing_keys"]}

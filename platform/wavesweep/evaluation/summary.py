@@ -66,7 +66,7 @@ class EncoderResult(BaseModel):
 
     kind: str
     trial: int
-    """Its best."""
+    """Its best; in a race, of the last round that it reached."""
     score: float
     """On validation data. With test folds, the mean of each one's best."""
     latency_ms: float

@@ -1,5 +1,6 @@
 """Which encoder suits the data, by how much, and at what cost."""
 
+import math
 import statistics
 from collections.abc import Callable, Sequence
 
@@ -12,7 +13,7 @@ from wavesweep.evaluation.judge import Evidence
 from wavesweep.evaluation.summary import EncoderResult
 from wavesweep.evaluation.trial import ENCODER, TRAIN_SIZE, Trial
 from wavesweep.study.job import Job
-from wavesweep.study.ranking import LATENCY
+from wavesweep.study.ranking import LATENCY, not_left_behind
 from wavesweep.study.selection import Selection, search_job
 
 
@@ -49,17 +50,14 @@ class Contest:
             behind_winner=None if is_winner else self._gap(bests),
         )
 
-    def _best(self, kind: str, test_fold: int, round_: int | None = None) -> Trial | None:
-        """In a race, of those that trained for as long as this round allowed."""
-        own = [trial for trial in self.entrants[kind] if trial.test_fold == test_fold]
-        if round_ is not None:
-            own = [trial for trial in own if trial.round == round_] or [t for t in own if t.round < round_]
-        return next(iter(self.goal.best_first(own)), None)
+    def _best(self, kind: str, test_fold: int, last_round: float = math.inf) -> Trial | None:
+        own = [trial for trial in self.entrants[kind] if trial.test_fold == test_fold and trial.round <= last_round]
+        return next(iter(self.goal.best_first(not_left_behind(own))), None)
 
     def _gap(self, bests: list[Trial]) -> Difference | None:
         """One that a race dropped is set against the same round, or it would trail just for its shorter training."""
         dataset, leader = self.problem.dataset, self.winner.params[ENCODER]
-        pairs = [(self._best(leader, t.test_fold, t.round if t.share < 1 else None), t) for t in bests]
+        pairs = [(self._best(leader, t.test_fold, t.round if t.share < 1 else math.inf), t) for t in bests]
         if not (met := [(ahead, behind) for ahead, behind in pairs if ahead]):
             return None
         recordings = np.concatenate([self.problem.partitions[trial.test_fold].validation for _, trial in met])

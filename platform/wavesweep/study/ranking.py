@@ -11,6 +11,12 @@ from wavesweep.evaluation.trial import TRAIN_SIZE, Trial
 LATENCY, MACS = "latency_ms", "macs"
 
 
+def not_left_behind(trials: Sequence[Trial]) -> list[Trial]:
+    """In a race, those of the latest round and those that are fully trained. Otherwise all."""
+    latest = max((trial.round for trial in trials), default=0)
+    return [trial for trial in trials if trial.share == 1 or trial.round == latest]
+
+
 @dataclass(frozen=True)
 class Goal:
     score: Score

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from wavesweep.core.seeds import derive_seed
 from wavesweep.evaluation.metrics import COSTS, Metrics
-from wavesweep.evaluation.trial import EPOCHS, Trial
+from wavesweep.evaluation.trial import EPOCHS, TRAIN_SIZE, Trial
 from wavesweep.study.definition import Definition
 from wavesweep.study.distributions import label
 from wavesweep.study.job import Job, Refit
 from wavesweep.study.problem import Problem
-from wavesweep.study.ranking import LATENCY
+from wavesweep.study.ranking import LATENCY, not_left_behind
 from wavesweep.study.record import Record
 
 
@@ -53,9 +53,8 @@ class Selection:
     def finalists(self, test_fold: int) -> list[Trial]:
         distinct: dict[str, Trial] = {}
         own = [trial for trial in self.record.trials if trial.test_fold == test_fold]
-        # In a race, one that was left behind half trained had its chance.
-        latest = max((trial.round for trial in self.goal.usable(own)), default=0)
-        for trial in self.goal.contenders(t for t in own if t.share == 1 or t.round == latest):
+        eligible = self.goal.usable(trial for trial in own if trial.params.get(TRAIN_SIZE) == self.goal.train_size)
+        for trial in self.goal.contenders(not_left_behind(eligible)):
             distinct.setdefault(label(trial.params), trial)
             if len(distinct) >= self.confirm.finalists:
                 break
