@@ -58,11 +58,10 @@ def leaderboard(summary: Summary, narrow: bool = False) -> Table:
     }
     costs = [cost for cost in COSTS if cost == "parameters" or cost in (*summary.objectives, *summary.limits)]
     is_race = summary.strategy == "race"
-    # A race's candidates search dozens of settings between them.
+    # A race's candidates search dozens of settings between them, which trials.csv has.
     settings = short_names(each for each in summary.searched if each == CANDIDATE or not is_race)
     length = ["round", "passes"] if is_race else ["epochs"]
     names = [*length, "settings"] if narrow else [*settings.values(), *length, "seconds", "status"]
-    names += ["settings"] * (is_race and not narrow)
     merits = [each for each in summary.objectives if each not in (summary.score, *COSTS)]
     header = ["trial", spoken(summary.score), *["new seeds"] * bool(confirmed), *map(spoken, merits + costs), *names]
     rows = []
@@ -79,7 +78,6 @@ def leaderboard(summary: Summary, narrow: bool = False) -> Table:
         else:
             row += [entry(trial.params.get(path)) for path in settings]
             row += [*trained, entry(trial.seconds), Entry(_note(summary, trial))]
-            row += [Entry(describe_params(trial.params, (p for p in summary.searched if p not in settings)))] * is_race
         rows.append(row)
     return Table(header, rows, None if winner is None else 0)
 
@@ -105,17 +103,15 @@ def finalists(summary: Summary) -> Table:
 
 
 def encoders(summary: Summary) -> Table:
-    costs, is_race = ["parameters", "encoder_bytes", "classifier_bytes", "code_bytes"], summary.strategy == "race"
-    rows = []
+    is_race, rows = summary.strategy == "race", []
     for each in summary.encoders:
         trial = summary.trials[each.trial]
+        model_bytes = trial.metrics["encoder_bytes"] + trial.metrics["classifier_bytes"]
         row = [Entry(each.kind), Entry(trial.params["classifier.kind"]), percent(each.score)]
         row += [Entry(points(each.behind_winner)), *[entry(trial.round + 1)] * is_race, entry(round(trial.seconds))]
-        sizes = [trial.metrics[cost] for cost in costs]
-        row += map(entry, [sizes[0], (sizes[1] + sizes[2]) / 1000, sizes[3] / 1000, each.latency_ms])
-        rows.append(row)
-    header = ["encoder", "with", spoken(summary.score), "points behind (95% interval)", *["round"] * is_race, "seconds"]
-    return Table([*header, "parameters", "model KB", "code KB", "ms"], rows, highlighted=0)
+        rows.append([*row, *map(entry, [model_bytes / 1000, trial.metrics["code_bytes"] / 1000, each.latency_ms])])
+    header = ["encoder", "with", spoken(summary.score), "points behind (95% interval)", *["round"] * is_race]
+    return Table([*header, "seconds", "model KB", "code KB", "ms"], rows, highlighted=0)
 
 
 def grid_paths(grid: list[Params]) -> list[str]:
