@@ -22,7 +22,6 @@ from wavesweep.cli.options import overrides
 from wavesweep.study.definition import define
 from wavesweep.study.locate import open_document
 from wavesweep.study.reference import study_reference
-from wavesweep.study.schema import study_schema
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]}
 # In an order in which each finds what it needs. The other pages need outside data, a cluster or a microphone.
@@ -55,9 +54,8 @@ def test_the_readme_lists_every_page():
     assert [page for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in PAGES["README"].read_text()] == []
 
 
-def test_what_is_made_from_the_settings_is_current():
+def test_the_page_of_settings_is_current():
     assert PAGES["study-file"].read_text().strip() == study_reference().strip(), "run make reference"
-    assert json.loads((ROOT / "studies/study.schema.json").read_text()) == study_schema(), "run make reference"
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page) and page != "architecture"])

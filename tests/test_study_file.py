@@ -166,7 +166,7 @@ def test_a_component_from_a_notebook_cell_is_refused_with_the_fix(tones):
 
 def test_the_schema_is_current_accepts_every_shipped_study_and_catches_mistakes(tmp_path):
     schema = json.loads((ROOT / "studies/study.schema.json").read_text())
-    assert schema == study_schema(), "run: wavesweep schema > studies/study.schema.json"
+    assert schema == study_schema(), "run make reference"
     for path in ready_made().values():
         jsonschema.validate(open_document(path, None, None).values, schema)
     for key, value in {"encoder.curve": {"grid": ["zed"]}, "training.epoch": 3, "search.trials": 0}.items():
@@ -178,7 +178,7 @@ def test_the_manuals_study_and_plugin_run(tones, tmp_path):
     def example(page, language):
         return (ROOT / "docs" / page).read_text().partition(f"```{language}\n")[2].partition("```")[0]
 
-    (tmp_path / "mine.py").write_text(example("models.md", "python"))
+    (tmp_path / "mine.py").write_text(example("architecture.md", "python"))
     (tmp_path / "mine.yaml").write_text(example("studies.md", "yaml"))
     own = {"plugins": [str(tmp_path / "mine.py")], "encoder": {"kind": "envelope"}, "classifier": {"kind": "linear"}}
 

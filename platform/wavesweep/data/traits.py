@@ -18,7 +18,7 @@ FILLING_SHARE = 0.02
 
 @dataclass(frozen=True)
 class Traits:
-    """The defaults are those of spoken words, and stand in until the data is read."""
+    """The defaults are those of spoken words, and stand in for text and until the data is read."""
 
     input: Input = "sound"
     sound: Sound = "event"
@@ -33,8 +33,9 @@ class Traits:
     @classmethod
     def of(cls, dataset: Dataset, recordings: np.ndarray) -> Traits:
         windows, rate = dataset.windows_of(recordings), dataset.sample_rate
-        heard = windows[:: math.ceil(len(windows) / WINDOWS_HEARD)]
-        band = _band(dataset, heard) if dataset.input == "sound" else ()
+        if dataset.input == "text":
+            return cls("text", training_windows=len(windows))
+        band = _band(dataset, windows[:: math.ceil(len(windows) / WINDOWS_HEARD)])
         return cls(dataset.input, dataset.sound, rate, dataset.window, len(windows), *band)
 
 
